@@ -1,0 +1,1 @@
+"""layerlab: which encoder backbone is best on this text and budget, and is the difference real?"""

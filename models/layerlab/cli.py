@@ -1,0 +1,74 @@
+"""The command line. Every Snakemake rule is one of these commands."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .errors import InputError
+from .nn.spec import ArchitectureError
+from .study.execute import run_job
+from .study.load import load_study, read_mapping
+from .study.plan import Plan
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    help="Compare encoder backbones on your text and budget.",
+)
+
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="A study's YAML file.")]
+
+
+def _plan(study: Path) -> Plan:
+    return Plan(load_study(read_mapping(study)))
+
+
+@app.command()
+def jobs(study: StudyFile) -> None:
+    """List a study's jobs, in an order in which they can be run."""
+    for job in _plan(study).jobs.values():
+        print(job.stage, job.name, "done" if job.finished else "to-do")
+
+
+@app.command()
+def stage(
+    study: StudyFile,
+    name: Annotated[str, typer.Argument(help="A stage such as pretrain, or one of `jobs`.")],
+    threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
+) -> None:
+    """Run one stage or job of a study, without Snakemake."""
+    if threads:  # read when torch and tokenizers are imported, which has not happened yet
+        os.environ.update(
+            dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), str(threads))
+        )
+    plan = _plan(study)
+    chosen = [job for job in plan.jobs.values() if name in (job.stage, job.name)]
+    if not chosen:
+        raise InputError(
+            f"{study} has no stage or job {name!r}. If an input file or the code has changed "
+            "since the run began, start it again; finished work is kept."
+        )
+    for job in chosen:
+        run_job(job, plan.study.plugins)
+
+
+@app.command()
+def leaderboard(study: StudyFile) -> None:
+    """Write a study's tables and page from its finished stages."""
+    from .report.leaderboard import write_leaderboard
+
+    write_leaderboard(_plan(study))
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("layerlab").setLevel(logging.INFO)
+    try:
+        app(prog_name="layerlab")
+    except (InputError, ArchitectureError) as error:
+        sys.exit(f"layerlab: {error}")

@@ -1,0 +1,1 @@
+"""Corpus, tokenizer and tasks, from their sources into Parquet. Imports no torch."""

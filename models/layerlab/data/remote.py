@@ -1,0 +1,82 @@
+"""Downloads from URLs and the Hugging Face hub."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from ..errors import InputError
+from .tables import Row, find_columns
+
+TIMEOUT_SECONDS = 6
+LOCAL_FILES_HINT = (
+    "To run without a network, point the study at local files: `corpus: [my/texts]` for the text "
+    "and `glue_dir: my/glue_data` for the built-in tasks, in a study file or after --config."
+)
+
+
+@contextmanager
+def downloaded(url: str, sha256: str | None, folder: Path) -> Iterator[tuple[Path, str]]:
+    """The file and its hash. It keeps the URL's file name, and is removed afterwards."""
+    retry = Retry(
+        total=4, connect=1, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504)
+    )
+    with (
+        TemporaryDirectory(dir=folder, suffix=".partial") as scratch,
+        requests.Session() as session,
+    ):
+        session.mount(url, HTTPAdapter(max_retries=retry))
+        path, found = (
+            Path(scratch) / (Path(unquote(urlsplit(url).path)).name.strip(".") or "text"),
+            hashlib.sha256(),
+        )
+        try:
+            response = session.get(url, stream=True, timeout=(TIMEOUT_SECONDS, 60))
+            response.raise_for_status()
+            with path.open("wb") as file:
+                for chunk in response.iter_content(2**20):
+                    file.write(chunk)
+                    found.update(chunk)
+        except requests.RequestException as error:
+            raise InputError(f"cannot download {url}: {error}\n{LOCAL_FILES_HINT}") from None
+        if sha256 and found.hexdigest() != sha256.lower():
+            raise InputError(f"{url} has SHA-256 {found.hexdigest()}, not {sha256}")
+        yield path, found.hexdigest()
+
+
+def hub_commit(name: str, revision: str | None) -> str:
+    """Pin a revision. With no network this fails in seconds, where `datasets` retries for minutes."""
+    from huggingface_hub import HfApi
+
+    try:
+        return str(HfApi().dataset_info(name, revision=revision, timeout=TIMEOUT_SECONDS).sha)
+    except Exception as error:  # the client's transport errors share no public base class
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(
+            f"cannot get {name} from the Hugging Face hub: {cause}\n{LOCAL_FILES_HINT}"
+        ) from None
+
+
+def hub_rows(
+    name: str, config: str | None, commit: str, split: str, wanted: Sequence[str]
+) -> Iterator[Row]:
+    """Stream the `wanted` columns of one split."""
+    import datasets
+
+    try:
+        rows = datasets.load_dataset(name, config, split=split, revision=commit, streaming=True)
+    except (ValueError, OSError) as error:
+        raise InputError(f"cannot load {name}, split {split}: {error}") from None
+    number = 0
+    for batch in rows.iter(batch_size=1024):
+        header = list(batch)
+        for values in zip(
+            *(batch[header[i]] for i in find_columns(header, wanted, name)), strict=True
+        ):
+            number += 1
+            yield f"{name}, split {split}, row {number}", list(values)

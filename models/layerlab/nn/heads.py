@@ -1,0 +1,77 @@
+"""An encoder with a head: masked-token prediction, replaced-token detection, classification."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .embeddings import wiring_norm
+from .encoder import Encoder, initialize
+from .layers.base import plain_norm
+
+
+class MaskedTokenHead(nn.Module):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        shape, self.pre_norm = encoder.shape, encoder.wiring.pre_norm
+        self.dense = nn.Linear(shape.width, shape.token_width)
+        self.norm = wiring_norm(shape.token_width, self.pre_norm)
+        self.dropout = nn.Dropout(0.0) if self.pre_norm else nn.Identity()
+        self.bias = nn.Parameter(torch.zeros(shape.vocab_size))
+        initialize(self, encoder.init_std)
+
+    def forward(self, hidden: Tensor, token_table: Tensor) -> Tensor:
+        x = F.gelu(self.dense(plain_norm(hidden) if self.pre_norm else hidden))
+        return F.linear(self.dropout(self.norm(x.to(hidden.dtype))), token_table, self.bias)
+
+
+class MaskedLanguageModel(nn.Module):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder, self.mlm = encoder, MaskedTokenHead(encoder)
+
+    def forward(
+        self, ids: Tensor, selected: Tensor | None = None, **inputs: Tensor | None
+    ) -> Tensor:
+        return self.logits(self.encoder(ids, **inputs), selected)
+
+    def logits(self, hidden: Tensor, selected: Tensor | None) -> Tensor:
+        """Logits everywhere, or [len(selected), vocabulary] at indices into the flattened batch."""
+        if selected is not None:
+            hidden = hidden.flatten(0, 1).index_select(0, selected)
+        return self.mlm(hidden, self.encoder.embed.token.weight)
+
+
+class ReplacedTokenHead(nn.Module):
+    """One logit a position: was this token replaced?"""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.pre_norm = encoder.wiring.pre_norm
+        self.dense = nn.Linear(encoder.shape.width, encoder.shape.width)
+        self.out = nn.Linear(encoder.shape.width, 1)
+        initialize(self, encoder.init_std)
+        nn.init.xavier_uniform_(self.out.weight)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        x = F.gelu(self.dense(plain_norm(hidden) if self.pre_norm else hidden))
+        return self.out(x).squeeze(-1)
+
+
+class Classifier(nn.Module):
+    """One linear map on the mean of the real tokens' states, or on the first token's."""
+
+    def __init__(self, encoder: Encoder, classes: int, pooling: str = "mean") -> None:
+        super().__init__()
+        self.encoder, self.pooling = encoder, pooling
+        self.dropout = nn.Dropout(0.0)
+        self.out = nn.Linear(encoder.shape.width, classes)
+        initialize(self.out, 0.02)
+
+    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor | None = None) -> Tensor:
+        hidden = self.encoder(ids, mask, segments)
+        if self.encoder.wiring.pre_norm:  # these encoders end without a norm
+            hidden = plain_norm(hidden)
+        if self.pooling == "first":
+            return self.out(self.dropout(hidden[:, 0]))
+        total = hidden.masked_fill(~mask[..., None], 0).sum(1)
+        return self.out(self.dropout(total / mask.sum(1, keepdim=True)))

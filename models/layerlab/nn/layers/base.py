@@ -1,0 +1,73 @@
+"""What every layer type has in common."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..registry import Registry
+
+PLAIN_NORM_EPS = 1e-7
+
+
+class Context(NamedTuple):
+    """What a layer may know about the batch besides its input."""
+
+    mask: Tensor | None = None  # [batch, length], True at real tokens; None without padding
+    padding_bias: Tensor | None = None  # [batch, 1, 1, length], 0 at real keys and else -inf
+    relative: Tensor | None = None  # [buckets, width], under relative positions
+    buckets: Tensor | None = None  # [2 length + 1], its row for each distance from -length on
+
+    @property
+    def key_mask(self) -> Tensor | None:
+        """The mask as [batch, 1, 1, length], to broadcast over heads and queries."""
+        return None if self.mask is None else self.mask[:, None, None, :]
+
+    def zero_padding(self, x: Tensor) -> Tensor:
+        return x if self.mask is None else x * self.mask[..., None]
+
+
+class Layer(nn.Module):
+    """A map from [batch, length, width] to the same shape; the wiring adds norms and residuals.
+
+    A subclass takes a `Shape` and then its options, and is called with its input and a `Context`.
+    """
+
+    mixes_tokens = True
+
+    def adjust_initialization(self, block: int, pre_norm: bool) -> None:
+        """Depart from the common start: truncated normal matrices and zero biases."""
+
+    def mixing_flops(self, length: int, relative: bool) -> int:
+        """A token's forward FLOPs in products other than `nn.Linear`'s, which are counted anyway."""
+        return 0
+
+
+LAYERS = Registry[Layer]("layer")
+
+
+def plain_norm(x: Tensor) -> Tensor:
+    """LayerNorm without gain or bias."""
+    return F.layer_norm(x, x.shape[-1:], eps=PLAIN_NORM_EPS)
+
+
+def truncated_normal_(weight: Tensor, std: float) -> None:
+    nn.init.trunc_normal_(weight, std=std, a=-2 * std, b=2 * std)
+
+
+def project(x: Tensor, *maps: nn.Linear) -> tuple[Tensor, ...]:
+    """Apply equally wide linear maps to one input as a single matrix product."""
+    weight = torch.cat([linear.weight for linear in maps])
+    bias = None if maps[0].bias is None else torch.cat([linear.bias for linear in maps])
+    return F.linear(x, weight, bias).chunk(len(maps), dim=-1)
+
+
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    """[..., length, width] to [..., heads, length, head width]."""
+    return x.unflatten(-1, (heads, -1)).transpose(-2, -3)
+
+
+def merge_heads(x: Tensor) -> Tensor:
+    """[batch, heads, length, head width] to [batch, length, width]."""
+    return x.transpose(1, 2).flatten(2)

@@ -1,0 +1,46 @@
+"""Position-wise layers."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..spec import Shape
+from .base import LAYERS, Context, Layer, plain_norm
+
+
+class _PositionWise(Layer):
+    mixes_tokens = False
+
+    @torch.no_grad()
+    def adjust_initialization(self, block: int, pre_norm: bool) -> None:
+        if pre_norm:  # keeps the unnormalised residual sum from growing with depth
+            for parameter in self.parameters():
+                parameter.mul_((2 * (block + 1)) ** -0.5)
+
+
+@LAYERS.register("feed-forward")
+class FeedForward(_PositionWise):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        inner = shape.inner_width or 4 * shape.width
+        self.up = nn.Linear(shape.width, inner)
+        self.down = nn.Linear(inner, shape.width)
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        return self.down(F.gelu(self.up(x)))
+
+
+@LAYERS.register("gated-feed-forward")
+class GatedFeedForward(_PositionWise):
+    """GEGLU with NormFormer's inner norm and no biases."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        # 8/3 of the width has the ungated layer's parameter count; a multiple of 16 is faster.
+        inner = shape.inner_width or 16 * max(1, round(shape.width / 6))
+        self.value = nn.Linear(shape.width, inner, bias=False)
+        self.gate = nn.Linear(shape.width, inner, bias=False)
+        self.down = nn.Linear(inner, shape.width, bias=False)
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        return self.down(plain_norm(self.value(x) * F.gelu(self.gate(x), approximate="tanh")))

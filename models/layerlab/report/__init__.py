@@ -1,0 +1,1 @@
+"""Statistics, tables and the page, from finished artifacts. Imports no torch."""

@@ -1,0 +1,80 @@
+"""What a reader must know before trusting a row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..study.artifacts import Artifact
+from ..study.plan import Plan
+from ..study.stages import PretrainStage
+from .scores import Scores
+
+PLATEAU_SHARE = 0.9  # of the unigram loss; a model above this has hardly begun to use context
+
+
+def on_plateau(facts: dict[str, Any]) -> bool:
+    return "test_loss" in facts and facts["test_loss"] > PLATEAU_SHARE * facts["unigram_loss"]
+
+
+def model_notes(plan: Plan, scores: Scores) -> dict[str, list[str]]:
+    notes = {}
+    for model, entrant in plan.entrants.items():
+        found = [
+            note + (f" (pretraining seed {seed})" if len(entrant.pretrained) > 1 else "")
+            for seed, artifact in entrant.pretrained.items()
+            for note in _pretraining_notes(artifact)
+        ]
+        if found := found + list(_task_notes(plan, scores, model)):
+            notes[model] = found
+    return notes
+
+
+def _pretraining_notes(artifact: Artifact[PretrainStage]) -> Iterator[str]:
+    facts, rates = artifact.facts, artifact.settings.recipe.lr
+    if facts["status"] == "diverged":
+        yield f"pretraining diverged at step {facts['diverged_at']:,}"
+        return
+    if on_plateau(facts):
+        yield (
+            f"stayed on the unigram plateau: test loss {facts['test_loss']:.2f}, where token "
+            f"frequencies alone give {facts['unigram_loss']:.2f}"
+        )
+    if facts["lr_at_edge"]:
+        edge, direction = ("lowest", "lower") if facts["lr"] == rates[0] else ("highest", "higher")
+        yield f"its best rate, {facts['lr']:g}, is the {edge} tried, so a {direction} one may be better"
+
+
+def _task_notes(plan: Plan, scores: Scores, model: str) -> Iterator[str]:
+    at_majority = []
+    for task in plan.study.tasks:
+        title = task.title or task.name
+        runs = [
+            run
+            for (_, name), found in plan.entrants[model].finetuned.items()
+            if name == task.name
+            for run in found
+        ]
+        if failed := sum(run.facts["status"] != "trained" for run in runs):
+            yield f"{failed} of {len(runs)} runs on {title} diverged"
+        if constant := scores.one_class_runs.get((model, task.name)):
+            yield f"{len(constant)} of {len(runs)} runs on {title} predict a single class"
+        lead = scores.headline(model, task) - scores.headline("majority", task)
+        if lead.mean <= lead.margin():
+            at_majority.append(title)
+    if at_majority:
+        yield f"not significantly above the majority class on {', '.join(at_majority)}"
+
+
+def study_notes(plan: Plan) -> list[str]:
+    pretrained = [entrant.pretrained for entrant in plan.entrants.values() if entrant.pretrained]
+    notes = []
+    if min(map(len, pretrained)) == 1:
+        notes.append(
+            "With one pretraining seed, intervals and ranks speak of these checkpoints, not of the "
+            "backbones: another seed may order them differently."
+        )
+    devices = sorted(
+        {artifact.facts["device"] for found in pretrained for artifact in found.values()}
+    )
+    if len(devices) > 1:
+        notes.append(f"Times cannot be compared, since the hardware differs: {'; '.join(devices)}.")
+    return notes

@@ -1,0 +1,1 @@
+"""Architecture search: spaces, strategies and weight sharing, joined by one evolution loop."""

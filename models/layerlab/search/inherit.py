@@ -1,0 +1,30 @@
+"""The inherit stage: the fitness that shared weights give the fidelity check's candidates."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from ..data.parquet import write_table
+from ..study.artifacts import Artifact
+from ..study.search_settings import Scoring
+from ..train.models import read_architecture
+from .candidates import fitness
+from .sharing import SHARINGS
+from .supernet import Supernet
+
+
+def build(artifact: Artifact[Scoring]) -> dict[str, Any]:
+    settings, sample = artifact.settings, artifact.inputs["sample"]
+    sharing = SHARINGS[settings.sharing](Supernet(artifact.inputs["supernet"]), settings)
+    numbers = range(sample.facts["count"])
+    scores = [
+        sharing.score_alone(read_architecture(sample.folder / f"{index}.yaml")) for index in numbers
+    ]
+    table = pa.table(
+        {
+            "candidate": numbers,
+            "fitness": [fitness(score.error, settings.fitness) for score in scores],
+        }
+    )
+    write_table(artifact.folder / "fitness.parquet", table)
+    return {}

@@ -1,0 +1,101 @@
+"""Scoring many candidates on fixed weights, without a full pass for each."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..nn.heads import MaskedLanguageModel
+from ..nn.layers import Context
+from ..nn.spec import Architecture
+from ..train.batches import Batch
+from .candidates import Score
+from .weights import WeightStore
+
+# After each share of the batches, the share of all candidates that goes on.
+RUNGS = ((0.125, 0.3), (0.375, 0.1), (1.0, 0.0))
+MIN_SURVIVORS = 3
+
+
+def summed_error(model: MaskedLanguageModel, batch: Batch, kind: str) -> float:
+    logits = model(batch.ids, batch.selected).float()
+    loss = F.cross_entropy(logits, batch.targets, reduction="sum").item()
+    if not math.isfinite(loss):
+        return math.inf
+    return loss if kind == "loss" else (logits.argmax(-1) != batch.targets).sum().item()
+
+
+@torch.no_grad()
+def score_fully(
+    store: WeightStore, architecture: Architecture, batches: list[Batch], kind: str
+) -> Score:
+    model, count = store.assemble(architecture).eval(), sum(len(batch.targets) for batch in batches)
+    return Score(sum(summed_error(model, batch, kind) for batch in batches) / count, count)
+
+
+@torch.no_grad()
+def race(
+    store: WeightStore, architectures: Sequence[Architecture], batches: list[Batch], kind: str
+) -> list[Score]:
+    """Only the best see every batch, and leading layers that candidates share are run once."""
+    prefixes = _PrefixCache()
+    models = [
+        prefixes.attach(store.assemble(architecture).eval()) for architecture in architectures
+    ]
+    counts = np.array([len(batch.targets) for batch in batches])
+    errors = np.full((len(models), len(batches)), np.nan)
+    alive, done = list(range(len(models))), 0
+    for batch_share, surviving_share in RUNGS:
+        end = math.ceil(batch_share * len(batches))
+        alive.sort(key=lambda index: repr(_path(architectures[index])))
+        for number in range(done, end):
+            prefixes.clear()
+            for index in alive:
+                errors[index, number] = summed_error(models[index], batches[number], kind)
+        alive.sort(key=lambda index: errors[index, :end].sum())
+        alive, done = alive[: max(MIN_SURVIVORS, math.ceil(surviving_share * len(models)))], end
+
+    # Batches differ in difficulty, so a dropped candidate is placed by its gap to the survivors.
+    scored = ~np.isnan(errors)
+    complete = errors[np.isfinite(errors).all(1)]
+    typical = complete.mean(0) if len(complete) else np.zeros(len(batches))
+    gaps = np.nansum(errors - typical, 1) / (scored @ counts)
+    return [
+        Score(float(typical.sum() / counts.sum() + gap), int(seen))
+        for gap, seen in zip(gaps, scored @ counts, strict=True)
+    ]
+
+
+def _path(architecture: Architecture) -> tuple[object, ...]:
+    return (architecture.wiring, architecture.positions), *architecture.layers
+
+
+class _PrefixCache:
+    """The latest output at each depth, with the path that led to it. Best used in sorted order."""
+
+    def __init__(self) -> None:
+        self.latest: dict[int, tuple[tuple[object, ...], Tensor]] = {}
+
+    def clear(self) -> None:
+        self.latest.clear()
+
+    def attach(self, model: MaskedLanguageModel) -> MaskedLanguageModel:
+        sublayers, path = model.encoder.wiring.sublayers, _path(model.encoder.architecture)
+        for depth, sublayer in enumerate(sublayers):
+            sublayers[depth] = _Cached(sublayer, path[: depth + 2], self)
+        return model
+
+
+class _Cached(nn.Module):
+    def __init__(self, sublayer: nn.Module, path: tuple[object, ...], cache: _PrefixCache) -> None:
+        super().__init__()
+        self.sublayer, self.path, self.cache = sublayer, path, cache
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        latest, depth = self.cache.latest, len(self.path)
+        if depth not in latest or latest[depth][0] != self.path:
+            latest[depth] = self.path, self.sublayer(x, context)
+        return latest[depth][1]

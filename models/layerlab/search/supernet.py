@@ -1,0 +1,114 @@
+"""The supernet stage: train the weight store, one uniformly drawn candidate a step."""
+
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..nn.encoder import set_dropout
+from ..nn.spec import Architecture
+from ..study.artifacts import Artifact
+from ..study.stages import SupernetStage
+from ..study.training_settings import Optimization
+from ..train.batches import Batch, Corpus
+from ..train.checkpoints import ResumePoint, save_tensors
+from ..train.device import find_device
+from ..train.loop import Trainer
+from ..train.models import WEIGHTS_FILE, init_std, load_weights, shape_of
+from ..train.objectives import count_targets, summed_loss, unigram_bias
+from ..train.resumable import ResumableRun, evenly_spaced
+from .spaces import SearchSpace
+from .weights import WeightStore
+
+CURVE_CANDIDATES = 5
+
+
+class Supernet:
+    """A space's weight store with the text that it trains on."""
+
+    def __init__(self, artifact: Artifact[SupernetStage]) -> None:
+        settings = artifact.settings
+        self.recipe, self.seed, self.shape = (
+            settings.recipe,
+            settings.space.seed,
+            shape_of(settings),
+        )
+        self.device = find_device()
+        self.space = SearchSpace(settings.space, settings.size.depth)
+        self.corpus = Corpus(artifact.inputs["tokens"], self.recipe, self.seed, self.device)
+        self.steps = settings.tokens // self.corpus.step_tokens
+        self.dropout = self.corpus.dropout(settings.tokens)
+        torch.manual_seed(self.seed)
+        bias = (
+            unigram_bias(self.corpus.frequencies, self.shape.vocab_size)
+            if self.recipe.unigram_bias
+            else None
+        )
+        self.store = WeightStore(self.space, self.shape, init_std(self.recipe), bias)
+        if artifact.finished:
+            self.store.load_state_dict(
+                load_weights(artifact.folder, self.corpus.tokens.facts["tokenizer"])
+            )
+        self.store.to(self.device.torch_device)
+
+    def trainer(
+        self,
+        draw: Callable[[int], tuple[Architecture, list[Batch]]],
+        settings: Optimization,
+        lr: float,
+        steps: int,
+    ) -> Trainer:
+        """Tensors off a step's path get no gradient, so neither momentum nor decay moves them."""
+
+        def losses(step: int) -> Iterator[Tensor]:
+            architecture, batches = draw(step)
+            for batch in batches:
+                model = self.store.assemble(architecture)
+                set_dropout(model, self.dropout)
+                yield summed_loss(model, batch) / count_targets(batches)
+
+        return Trainer(
+            self.store,
+            losses,
+            settings,
+            lr=lr,
+            steps=steps,
+            seed=self.seed,
+            device=self.device,
+            skip_non_finite=True,
+        )
+
+
+def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
+    supernet = Supernet(artifact)
+    corpus, steps = supernet.corpus, supernet.steps
+
+    def draw(step: int) -> tuple[Architecture, list[Batch]]:
+        return supernet.space.sample(Random(f"{supernet.seed} path {step}")), corpus.training(
+            step, step / steps
+        )
+
+    batch = corpus.held_out("search", supernet.recipe.curve_tokens)[0]
+
+    @torch.no_grad()
+    def median_loss() -> float:
+        rng = Random(0)
+        models = [
+            supernet.store.assemble(supernet.space.sample(rng)).eval()
+            for _ in range(CURVE_CANDIDATES)
+        ]
+        with supernet.device.autocast():
+            losses = torch.stack([summed_loss(model, batch) for model in models])
+        return float(losses.nan_to_num().median()) / len(batch.targets)
+
+    trainer = supernet.trainer(draw, supernet.recipe, supernet.recipe.lr[0], steps)
+    resume = ResumePoint(artifact.folder, "supernet")
+    run = ResumableRun(
+        f"{artifact.label} supernet", trainer, corpus.step_tokens, median_loss, resume
+    )
+    run.run_through(evenly_spaced(steps, supernet.recipe.curve_points))
+    notes = {"tokenizer": corpus.tokens.facts["tokenizer"]}
+    save_tensors(artifact.folder / WEIGHTS_FILE, supernet.store.state_dict(), notes)
+    return {"curve": run.curve, "seconds": run.seconds, "device": supernet.device.describe()}

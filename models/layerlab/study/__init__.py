@@ -1,0 +1,1 @@
+"""Settings, artifact keys and the plan of a study. Imports no torch."""

@@ -1,0 +1,102 @@
+"""Settings of the corpus, the tokenizer and the tasks."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from .fields import Count, Name, OneOrMore, Settings
+
+
+class Source(Settings):
+    """One part of the corpus: a path, a URL, a hub data set or the generated language."""
+
+    path: Path | None = None
+    """A file, a folder or a glob."""
+    url: str | None = None
+    sha256: str | None = None
+    """What the download must hash to."""
+    hub: str | None = None
+    """A data set on the Hugging Face hub; it is streamed."""
+    config: str | None = None
+    revision: str | None = None
+    split: str = "train"
+    generated: Count | None = None
+    """This many documents of the demo's generated language."""
+    text: str = "text"
+    """The column that holds the text, in tables and hub data sets."""
+    max_words: Count | None = None
+    """Stop reading this source after so many words."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: object) -> object:
+        if not isinstance(data, str):
+            return data
+        return {"url" if data.startswith(("http://", "https://")) else "path": data}
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if [self.path, self.url, self.hub, self.generated].count(None) != 3:
+            raise ValueError("a corpus entry has exactly one of path, url, hub and generated")
+        return self
+
+
+class Split(Settings):
+    """How much of the corpus is held out, for each of `search` and `test`."""
+
+    held_out_share: float = Field(0.01, gt=0, lt=0.5)
+    max_held_out_sections: Count = 5000
+
+
+class Tokenizer(Settings):
+    vocab_size: Count = Field(4096, ge=260, le=2**20)
+    """At least the 256 bytes and the four special tokens."""
+    max_words: Count = 100_000_000
+    """A larger training split is sampled evenly down to about this."""
+
+
+Metric = Literal["accuracy", "mcc", "f1", "macro_f1"]
+
+
+class TaskData(Settings):
+    """Where a task's examples are and how to read them."""
+
+    train: str
+    """A file, or a split of the hub data set."""
+    dev: Annotated[dict[Name, str], Field(min_length=1)]
+    """The same, or several by name."""
+    hub: str | None = None
+    config: str | None = None
+    revision: str | None = None
+    generated: Literal["gender", "topic", "echo", "claim"] | None = None
+    """One of the demo's generated tasks."""
+    text: Annotated[list[str], Field(min_length=1, max_length=2), OneOrMore] = ["text"]
+    """One column, or two for a pair."""
+    label: str = "label"
+    classes: Annotated[list[str], Field(min_length=2)] | None = None
+    """Class names in order; a file may hold either the names or their numbers. F1 is the last's."""
+    columns: list[str] | None = None
+    """Column names, for files without a header."""
+    max_train: Count | None = None
+    """Train on a fixed random sample of this many examples."""
+    held_back_share: float = Field(0.1, gt=0, lt=1)
+    """The slice of the training set on which rate and stopping are chosen."""
+    max_held_back: Count = 1000
+
+
+class Task(TaskData):
+    name: Name
+    title: str | None = None
+    """The name shown on the leaderboard."""
+    metrics: Annotated[list[Metric], Field(min_length=1), OneOrMore] = ["accuracy"]
+    """The first is the headline: it picks rate and epoch, and enters the average."""
+    epochs: Count | None = None
+    """Takes the place of `finetune.epochs`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_single_dev(cls, data: object) -> object:
+        if isinstance(data, dict) and isinstance(data.get("dev"), str):
+            return {**data, "dev": {"dev": data["dev"]}}
+        return data

@@ -1,0 +1,79 @@
+"""Run one job: build its missing artifacts under their locks, then write its manifest."""
+
+import importlib
+import importlib.util
+import json
+import logging
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from filelock import FileLock
+
+from ..errors import InputError
+from ..files import write_text
+from .artifacts import FORMAT_VERSION, RECORD, Artifact
+from .jobs import Job
+from .provenance import versions
+from .stages import STAGES
+
+log = logging.getLogger(__name__)
+
+
+def run_job(job: Job, plugins: Sequence[Path]) -> None:
+    if missing := [artifact for artifact in job.artifacts if not artifact.finished]:
+        stage = STAGES[job.stage]
+        module = importlib.import_module(f"..{stage.module}", __package__)
+        for plugin in plugins if stage.needs_torch else ():
+            load_plugin(plugin)
+        fresh = [artifact for artifact in missing if _build(artifact, module)]
+        if hasattr(module, "tidy"):
+            module.tidy(job.artifacts, fresh)
+    else:
+        log.info("%s %s: already done", job.stage, job.label)
+    folders = [artifact.folder.as_posix() for artifact in job.artifacts]
+    write_text(job.manifest, json.dumps({"format": FORMAT_VERSION, "artifacts": folders}, indent=1))
+
+
+def load_plugin(path: Path) -> None:
+    name = f"layerlab_plugin:{path.resolve()}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise InputError(f"plugin {path} is not a Python file")
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+
+
+def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
+    """False if another process finished the artifact while this one waited for the lock."""
+    for needed in artifact.inputs.values():
+        if not needed.finished:
+            raise InputError(
+                f"{artifact.label} needs `{needed.stage} {needed.label}` to be run first"
+            )
+    artifact.folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(artifact.folder / ".lock"):
+        if artifact.finished:
+            return False
+        for leftover in list(artifact.folder.rglob("*.partial")):
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+        started = time.perf_counter()
+        facts = module.build(artifact)
+        record = {
+            "format": FORMAT_VERSION,
+            "stage": artifact.stage,
+            "settings": artifact.settings.model_dump(mode="json"),
+            "inputs": {role: found.folder.as_posix() for role, found in artifact.inputs.items()},
+            "versions": versions(),
+            "facts": facts,
+        }
+        write_text(artifact.folder / RECORD, json.dumps(record, indent=1))
+        if facts.get("status") != "diverged":  # then it holds the last good state
+            shutil.rmtree(artifact.folder / "resume", ignore_errors=True)
+    log.info("%s %s: done in %.1f s", artifact.stage, artifact.label, time.perf_counter() - started)
+    return True

@@ -1,0 +1,70 @@
+"""The base class and value types that all settings share."""
+
+import difflib
+import re
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+_MULTIPLIERS = {"": 1, "k": 10**3, "M": 10**6, "B": 10**9}
+NAME_PATTERN = r"^\w[\w.+-]{0,79}$"
+
+
+def _expand_count(value: object) -> object:
+    if isinstance(value, str) and (
+        match := re.fullmatch(r"(\d+(?:\.\d+)?(?:e\d)?)([kMB]?)", value)
+    ):
+        return Decimal(match[1]) * _MULTIPLIERS[match[2]]
+    return value
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError(f"{values} holds a value twice")
+    return values
+
+
+def suggest(word: str, choices: list[str]) -> str:
+    """The end of a message about an unknown name."""
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+
+
+class Settings(BaseModel):
+    """Immutable, and refuses unknown keys."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: object) -> object:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(
+                    f"unknown key {key!r}; {suggest(str(key), list(cls.model_fields))}"
+                )
+        return data
+
+
+OneOrMore = BeforeValidator(_listed)
+Count = Annotated[int, Field(gt=0), BeforeValidator(_expand_count)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]  # safe as a file name
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Seeds = Annotated[list[Seed], Field(min_length=1), OneOrMore, AfterValidator(_distinct)]
+Rate = Annotated[float, Field(gt=0)]
+Rates = Annotated[
+    list[Rate], Field(min_length=1), OneOrMore, AfterValidator(_distinct), AfterValidator(sorted)
+]

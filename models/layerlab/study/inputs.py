@@ -1,0 +1,39 @@
+"""The local files that a study names."""
+
+import glob
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .fields import suggest
+from .load import PACKAGE, read_mapping
+
+ZOO = PACKAGE / "nn" / "zoo"
+
+
+def zoo_names() -> list[str]:
+    return sorted(path.stem for path in ZOO.glob("*.yaml"))
+
+
+def read_architecture(name: str) -> dict[str, Any]:
+    """The content of a zoo entry or of a user's YAML file."""
+    if name.endswith((".yaml", ".yml")):
+        return read_mapping(Path(name).expanduser())
+    if name not in zoo_names():
+        raise InputError(
+            f"model {name!r} is neither a YAML file nor in the zoo; {suggest(name, zoo_names())}"
+        )
+    return read_mapping(ZOO / f"{name}.yaml")
+
+
+def corpus_files(pattern: Path) -> list[Path]:
+    """A file, all files below a folder (but for hidden ones), or a glob's matches; sorted."""
+    pattern = pattern.expanduser()
+    matches = [str(pattern)] if pattern.exists() else glob.glob(str(pattern), recursive=True)
+    below = [
+        path for match in matches for path in glob.glob(f"{glob.escape(match)}/**", recursive=True)
+    ]
+    files = sorted({Path(path) for path in matches + below if Path(path).is_file()})
+    if not files:
+        raise InputError(f"corpus: no file matches {pattern} (from {Path.cwd()})")
+    return files

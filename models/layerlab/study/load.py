@@ -1,0 +1,118 @@
+"""From a user's YAML to a checked `Study`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from ..errors import InputError
+from .fields import suggest
+from .settings import Study
+from .training_settings import named_size
+
+PACKAGE = Path(__file__).resolve().parents[1]
+STUDIES = PACKAGE.parents[1] / "workflow" / "studies"
+DEFAULT_STUDY = "demo"
+
+Checked = TypeVar("Checked", bound=BaseModel)
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = yaml.safe_load(file)
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{path} must hold a YAML mapping")
+    return data
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge, anything else replaces, and null takes a key back to its default."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, Mapping) and key != "length_schedule":
+            inherited = named_size(merged.get(key)) if key == "size" else merged.get(key)
+            merged[key] = merge(inherited if isinstance(inherited, Mapping) else {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def check(kind: type[Checked], data: object, where: str) -> Checked:
+    """Validate, with one line for each fault."""
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        faults = [
+            ".".join(map(str, (where, *fault["loc"]))) + ": " + _describe(fault)
+            for fault in error.errors()
+        ]
+        raise InputError("\n".join(faults)) from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    if fault["type"] == "string_pattern_mismatch":
+        return f"{fault['input']!r} must be up to 80 letters, digits and ._+- with a letter or digit first"
+    return fault["msg"] + ("" if fault["type"] == "missing" else f", not {fault['input']!r}")
+
+
+def load_study(config: Mapping[str, Any]) -> Study:
+    """`config` is a study file's content, or Snakemake's `config`."""
+    data = dict(config)
+    data.pop("provenance", None)  # a finished run's study.yaml records this
+    if "study" in data or "corpus" not in data:
+        data.setdefault(
+            "extends", data.pop("study", DEFAULT_STUDY if "models" not in data else None)
+        )
+    data = _extended(data, ())
+    glue_dir, tasks = data.pop("glue_dir", None), data.get("tasks", [])
+    data["tasks"] = [
+        _task(task, glue_dir) for task in (tasks if isinstance(tasks, list) else [tasks])
+    ]
+    return check(Study, data, "study")
+
+
+def _extended(data: dict[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
+    parent = data.pop("extends", None)
+    if parent is None:
+        return merge({}, data)
+    path = Path(str(parent))
+    if path.suffix not in (".yaml", ".yml"):
+        path, shipped = STUDIES / f"{parent}.yaml", sorted(p.stem for p in STUDIES.glob("*.yaml"))
+        if parent not in shipped:
+            raise InputError(f"unknown study {parent!r}; {suggest(str(parent), shipped)}")
+    if path.resolve() in seen:
+        raise InputError(f"{path} extends itself")
+    inherited = _extended(read_mapping(path), (*seen, path.resolve()))
+    if "corpus" in data:
+        inherited.pop("description", None)  # it describes other text
+    return merge(inherited, data)
+
+
+def _task(entry: object, glue_dir: object) -> object:
+    """Fill in a built-in task; an entry with its own `train` is the user's."""
+    if isinstance(entry, str):
+        entry = {"name": entry}
+    if not isinstance(entry, dict) or "train" in entry:
+        return entry
+    built_in, name = read_mapping(PACKAGE / "study" / "tasks.yaml"), str(entry.get("name"))
+    if name not in built_in:
+        raise InputError(
+            f"task {name!r} has no `train` and is not built in; {suggest(name, list(built_in))}"
+        )
+    task = built_in[name]
+    on_hub, in_folder = task.pop("hub"), task.pop("glue_dir")
+    if glue_dir is None:
+        return {**task, **on_hub, **entry}
+    folder = Path(str(glue_dir))
+    in_folder["train"] = str(folder / in_folder["train"])
+    in_folder["dev"] = {split: str(folder / file) for split, file in in_folder["dev"].items()}
+    return {**task, **in_folder, **entry}

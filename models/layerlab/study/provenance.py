@@ -1,0 +1,29 @@
+"""What a result was made with, and the study file that makes it again."""
+
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import yaml
+
+from .settings import Study
+
+LIBRARIES = ("layerlab", "torch", "tokenizers", "pyarrow", "numpy")
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+
+
+def study_yaml(study: Study, provenance: Mapping[str, Any] | None = None) -> str:
+    """Every setting, resolved; loading it gives the same plan."""
+    data = study.model_dump(mode="json", exclude_none=True)
+    recipes = {study.pretrain.recipe, *(model.pretrain.get("recipe") for model in study.models)}
+    if "paper" in recipes:  # written out, the defaults would take the place of each paper's values
+        for part in ("pretrain", "finetune"):
+            data[part] = getattr(study, part).model_dump(mode="json", exclude_unset=True)
+    data |= {"provenance": dict(provenance)} if provenance else {}
+    return yaml.safe_dump(
+        data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    )

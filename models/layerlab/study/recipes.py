@@ -1,0 +1,59 @@
+"""Each model's training settings: the recipe's values under those that the study gives."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import yaml
+
+from ..errors import InputError
+from .load import PACKAGE, check, merge
+from .settings import Study
+from .training_settings import SIZES, Finetune, Pretrain, Size
+
+MIN_STEPS = 10
+
+
+@cache
+def _paper_recipes() -> list[dict[str, Any]]:
+    return yaml.safe_load((PACKAGE / "study" / "recipes.yaml").read_bytes())
+
+
+def training_for(
+    study: Study, family: str, size: Size, changes: Mapping[str, Any], where: str
+) -> tuple[Pretrain, Finetune]:
+    """`family` is a zoo name or `search-<space>`; `changes` are one model's own `pretrain` keys."""
+    given = {
+        "pretrain": merge(study.pretrain.model_dump(exclude_unset=True), changes),
+        "finetune": study.finetune.model_dump(exclude_unset=True),
+    }
+    if given["pretrain"].get("recipe") == "paper":
+        recipes = _paper_recipes()
+        paper = next((entry for entry in recipes if family in entry["models"]), recipes[0])
+        if size.width >= SIZES["base"]["width"]:
+            paper = merge(paper, paper.get("at_base_width", {}))
+        given = merge(paper, given)
+    pretrain = check(Pretrain, given["pretrain"], f"{where}.pretrain")
+    finetune = check(Finetune, given["finetune"], f"{where}.finetune")
+    _check_lengths(pretrain, finetune if study.tasks else None, size, where)
+    return pretrain, finetune
+
+
+def _check_lengths(pretrain: Pretrain, finetune: Finetune | None, size: Size, where: str) -> None:
+    step_tokens = pretrain.batch_size * pretrain.length
+    if pretrain.tokens < MIN_STEPS * step_tokens:
+        raise InputError(
+            f"{where}: {pretrain.tokens:,} tokens are fewer than {MIN_STEPS} steps of "
+            f"{step_tokens:,}; raise `tokens` or lower `pretrain.batch_size`"
+        )
+    lengths = [pretrain.length, *(pretrain.length * x for x in pretrain.length_schedule.values())]
+    longest = max(lengths)
+    if min(lengths) < 2 or step_tokens % longest or any(x % 1 or longest % x for x in lengths):
+        raise InputError(
+            f"{where}: `length` and `length_schedule` give rows of {sorted(set(lengths))} tokens; "
+            f"each must be whole, at least 2, and divide the longest and the batch's {step_tokens}"
+        )
+    if (needed := max(longest, finetune.max_length if finetune else 0)) > size.max_length:
+        raise InputError(
+            f"{where}: rows of {needed:g} tokens exceed size.max_length {size.max_length}"
+        )

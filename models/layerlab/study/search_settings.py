@@ -1,0 +1,101 @@
+"""Settings of an architecture search, in the parts that its stages depend on."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from .fields import Count, Name, Rate, Seed, Settings, Share
+from .training_settings import Size
+
+
+class Space(Settings):
+    """What is searched over."""
+
+    space: Literal["lv", "op-nas", "joint"]
+    extra_layers: list[str | dict[str, Any]] = []
+    """Further layer types to choose from, such as a plugin's."""
+    kernels: Annotated[list[Count], Field(min_length=1)] = [3, 5, 7, 9, 15, 31, 65]
+    max_operations: Count = Field(12, ge=5, le=64)
+    """In one attention formula."""
+    formula_edits: float = Field(2.0, ge=0)
+    """A random formula is ordinary attention after this many random edits, on average."""
+    seed: Seed = 0
+
+
+class Cap(Settings):
+    """The most that a candidate may cost."""
+
+    cost: Literal["parameters", "flops"] = "parameters"
+    """FLOPs are those of one token's forward pass."""
+    max_cost: Count | Literal["baseline", "unlimited"] = "baseline"
+
+
+class Scoring(Settings):
+    """How a candidate gets its fitness from shared weights."""
+
+    sharing: Literal["supernet", "biws"] = "supernet"
+    fitness: Literal["loss", "accuracy"] = "loss"
+    fitness_tokens: Count = 16384
+    """How much of the `search` split a candidate is scored on."""
+    child_steps: Count = 8
+    """Training steps for each candidate under `biws`."""
+    child_lr_share: float = Field(0.25, gt=0)
+    """The rate of those steps, as a share of the supernet's."""
+
+
+class Evolution(Settings):
+    """Which candidates are tried."""
+
+    strategy: Literal["evolution", "operation-priority", "random"] = "evolution"
+    candidates: Count = 1000
+    population: Count = 50
+    """The size of the first, random round."""
+    children: Count = 50
+    """The size of each later round."""
+    parents: Count = 10
+    mutation_rate: Share = 0.1
+    exploration: float = Field(0.5, ge=0)
+    """The weight of the confidence term in operation priority."""
+    temperature: float = Field(0.2, gt=0)
+    finalists: Count = 4
+    finalist_steps: Count = 50
+    """Training steps for each finalist, from the supernet's weights, before it is rescored."""
+
+
+class Search(Space, Cap, Scoring, Evolution):
+    """A space's name alone stands for its published search."""
+
+    name: Name
+    tokens: Count = 4_000_000
+    """The supernet's training budget."""
+    lr: Rate = 0.004
+    size: Size | None = None
+    """Search at another size than the study's."""
+    control: bool = False
+    """Also run random search on the same budget; its winner is `search-<name>-random`."""
+    fidelity: int = Field(0, ge=0)
+    """Train this many random candidates from scratch, to test the inherited fitness."""
+    fidelity_tokens: Count | None = None
+    """Their budget, if not the study's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_published_defaults(cls, data: object) -> object:
+        if isinstance(data, str):
+            data = {"space": data}
+        if not isinstance(data, dict):
+            return data
+        space = data.get("space", data.get("name"))
+        return {"name": space, "space": space, **_PUBLISHED.get(str(space), {}), **data}
+
+
+_PUBLISHED: dict[str, dict[str, Any]] = {
+    "op-nas": {
+        "strategy": "operation-priority",
+        "sharing": "biws",
+        "candidates": 750,
+        "population": 100,
+        "children": 25,
+        "parents": 5,
+    },
+}

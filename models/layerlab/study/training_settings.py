@@ -1,0 +1,135 @@
+"""Settings of model size, pretraining, search and fine-tuning."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from .fields import Count, Rates, Seeds, Settings, Share, suggest
+
+SIZES = {
+    "tiny": {"width": 64, "heads": 2},
+    "small": {"width": 256, "heads": 4},
+    "medium": {"width": 384, "heads": 6},
+    "base": {"width": 768, "heads": 12},
+}
+
+
+def named_size(size: object) -> object:
+    if not isinstance(size, str):
+        return size
+    if size not in SIZES:
+        raise ValueError(f"unknown size {size!r}; {suggest(size, list(SIZES))}")
+    return SIZES[size]
+
+
+class Size(Settings):
+    """A name (tiny, small, medium, base) or explicit numbers."""
+
+    width: Count = Field(le=16384)
+    heads: Count
+    depth: Count | None = None
+    """Blocks of two layers. The layer sequence is cut or cycled to fit, which makes another model."""
+    inner_width: Count | None = None
+    """Four times the width, or about 8/3 times where gated."""
+    embedding_width: Count | None = None
+    max_length: Count = 512
+
+    _from_name = model_validator(mode="before")(staticmethod(named_size))
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width {self.width} is not a multiple of {self.heads} heads")
+        return self
+
+
+class Optimization(Settings):
+    """The optimizer and its schedule."""
+
+    optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "muon"
+    """`muon` is Muon on the matrices and AdamW on the rest."""
+    betas: tuple[Share, Share] = (0.9, 0.95)
+    eps: float = Field(1e-8, gt=0)
+    weight_decay: float = Field(0.1, ge=0)
+    clip_norm: float = Field(1.0, gt=0)
+    embedding_lr_scale: float = Field(1.0, gt=0)
+    layer_decay: Share = 1.0
+    """Each block's rate, as a share of the next block's."""
+    warmup_share: Share = 0.03
+    decay: Literal["linear", "cosine"] = "linear"
+    decay_share: Share = 0.6
+    """The last part of the run, over which the rate falls."""
+    final_lr_share: Share = 0.0
+
+
+class Recipe(Optimization):
+    """How a model is pretrained. The defaults are the `fast` recipe."""
+
+    lr: Rates = [0.002, 0.004, 0.008]
+    """From a list, each model gets the rate that does best on the `search` split."""
+    trial_share: float = Field(0.2, gt=0, le=1)
+    """The part of the budget after which rates are compared."""
+    objective: Literal["mlm", "rtd"] = "mlm"
+    masking: Literal["token", "span"] = "token"
+    mask_rate: float = Field(0.3, gt=0, lt=1)
+    keep_share: Share = 0.0
+    """Of the chosen positions, those that stay as they are."""
+    random_share: Share = 0.0
+    """Of the chosen positions, those that get a random token."""
+    batch_size: Count = 16
+    """Rows of `length` tokens a step. Steps at another length hold as many tokens."""
+    max_tokens_per_pass: Count = 32768
+    """A larger batch is split and its gradients are summed."""
+    length: Count = Field(128, ge=8)
+    """Held-out loss is always measured at this length."""
+    length_schedule: dict[Share, Annotated[float, Field(gt=0)]] = {
+        0: 0.125,
+        0.4: 0.25,
+        0.7: 0.5,
+        0.9: 1,
+    }
+    """From each share of the run on, the row length as a multiple of `length`."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] | Literal["auto"] = "auto"
+    """`auto` is 0.1 if the budget is more than four passes over the corpus, and else 0."""
+    init_std: Annotated[float, Field(gt=0)] | Literal["auto"] = "auto"
+    """`auto` is sqrt(2 / (5 width))."""
+    unigram_bias: bool = True
+    """Start the output bias at the log token frequencies."""
+    curve_points: Count = 10
+    curve_tokens: Count = 32768
+    """How much of the `search` split each point of the curve is measured on."""
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.keep_share + self.random_share > 1:
+            raise ValueError("keep_share and random_share add up to more than 1")
+        return self
+
+
+class Pretrain(Recipe):
+    """A key given here takes the place of the recipe's value."""
+
+    recipe: Literal["fast", "paper"] = "fast"
+    tokens: Count = 6_000_000
+    seeds: Seeds = [0]
+
+
+class Tuning(Optimization):
+    """How a model is fine-tuned."""
+
+    optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "adamw"
+    betas: tuple[Share, Share] = (0.9, 0.98)
+    weight_decay: float = Field(0.01, ge=0)
+    warmup_share: Share = 0.1
+    decay_share: Share = 0.9
+    lr: Rates = [0.0005]
+    """From a list, each run gets the rate that does best on the held-back training slice."""
+    epochs: Count = 3
+    batch_size: Count = 32
+    max_length: Count = Field(128, ge=8)
+    dropout: float = Field(0.0, ge=0, lt=1)
+    pooling: Literal["mean", "first"] = "mean"
+
+
+class Finetune(Tuning):
+    seeds: Seeds = [0, 1, 2]

@@ -1,0 +1,41 @@
+"""The architecture stage: build a model and try it, before any time is spent on training."""
+
+from typing import Any
+
+import torch
+
+from ..errors import InputError
+from ..nn.costs import measure
+from ..nn.encoder import Encoder
+from ..nn.spec import Architecture, ArchitectureError
+from ..study.artifacts import Artifact
+from ..study.stages import ArchitectureStage
+from .models import ARCHITECTURE_FILE, shape_of, write_architecture
+
+PADDING_TOLERANCE = 1e-3
+
+
+def build(artifact: Artifact[ArchitectureStage]) -> dict[str, Any]:
+    shape = shape_of(artifact.settings)
+    try:
+        encoder = Encoder(Architecture.parse(artifact.settings.architecture), shape)
+        check_padding(encoder)
+    except ArchitectureError as error:
+        raise InputError(f"model {artifact.label}: {error}") from None
+    write_architecture(artifact.folder / ARCHITECTURE_FILE, encoder.architecture)
+    return {"parameters": measure(encoder.architecture, shape, shape.max_length).parameters}
+
+
+@torch.no_grad()
+def check_padding(encoder: Encoder) -> None:
+    """A layer that reads padding would make a prediction depend on its batch neighbours."""
+    length = min(8, encoder.shape.max_length)
+    ids = torch.randint(
+        encoder.shape.vocab_size, (1, length), generator=torch.Generator().manual_seed(0)
+    )
+    real = length // 2
+    padded = encoder.double().eval()(ids, torch.arange(length)[None] < real)[:, :real]
+    if (padded - encoder(ids[:, :real])).abs().max() > PADDING_TOLERANCE:
+        raise ArchitectureError(
+            "its output depends on padding; each layer must respect `context.mask`"
+        )

@@ -1,0 +1,60 @@
+"""The papers' two optimizers, which differ from Adam in one step each."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+
+class Lamb(torch.optim.Optimizer):
+    """LTG-BERT's LAMB: a decayed tensor's step is scaled by its own norm, the others get Adam's.
+
+    With `as_bert_adam` there is neither that trust ratio nor bias correction, as in BERT's code.
+    """
+
+    def __init__(
+        self,
+        groups: Iterable[dict[str, Any]],
+        betas: tuple[float, float],
+        eps: float,
+        as_bert_adam: bool = False,
+    ) -> None:
+        super().__init__(groups, {})
+        self.betas, self.eps, self.as_bert_adam = betas, eps, as_bert_adam
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            if weights := [weight for weight in group["params"] if weight.grad is not None]:
+                self._update(weights, group["lr"], group["weight_decay"])
+
+    def _update(self, weights: list[Any], lr: float, decay: float) -> None:
+        states = [self.state[weight] for weight in weights]
+        for weight, state in zip(weights, states, strict=True):
+            if not state:
+                state.update(
+                    step=torch.zeros(()),
+                    mean=torch.zeros_like(weight),
+                    square=torch.zeros_like(weight),
+                )
+            state["step"] += 1
+        gradients = [weight.grad for weight in weights]
+        means, squares = [state["mean"] for state in states], [state["square"] for state in states]
+        torch._foreach_lerp_(means, gradients, 1 - self.betas[0])
+        torch._foreach_lerp_(squares, torch._foreach_mul(gradients, gradients), 1 - self.betas[1])
+        if not self.as_bert_adam:
+            steps = [state["step"].item() for state in states]
+            means = list(torch._foreach_div(means, [1 - self.betas[0] ** step for step in steps]))
+            squares = list(
+                torch._foreach_div(squares, [1 - self.betas[1] ** step for step in steps])
+            )
+        updates = torch._foreach_div(
+            means, torch._foreach_add(torch._foreach_sqrt(squares), self.eps)
+        )
+        torch._foreach_add_(updates, weights, alpha=decay)
+        if decay and not self.as_bert_adam:
+            weight_norms = torch.stack(torch._foreach_norm(weights))
+            update_norms = torch.stack(torch._foreach_norm(updates))
+            trust = torch.where(weight_norms * update_norms > 0, weight_norms / update_norms, 1.0)
+            torch._foreach_mul_(updates, trust.unbind())
+        torch._foreach_add_(weights, updates, alpha=-lr)

@@ -1,0 +1,71 @@
+"""Which positions are predicted, and what the model sees there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.vocabulary import FIRST_TEXT_ID, MASK
+from ..study.training_settings import Recipe
+
+HELD_OUT_MASK_RATE = 0.15
+SPAN_END_PROBABILITY = 1 / 3
+SPAN_LENGTH_MODULUS = 10
+MAX_SPANS = 100
+
+
+class Masked(NamedTuple):
+    ids: np.ndarray  # [rows, length], corrupted
+    selected: np.ndarray  # indices into the flattened rows
+    targets: np.ndarray  # the original ids there
+
+
+def mask_for_training(
+    rows: np.ndarray, recipe: Recipe, vocab_size: int, rng: np.random.Generator
+) -> Masked:
+    choose = _choose_spans if recipe.masking == "span" else _choose_tokens
+    selected, draws = choose(rows, recipe.mask_rate, rng)
+    targets = rows.ravel()[selected]
+    shown = np.where(draws < recipe.keep_share, targets, MASK)
+    randomized = draws >= 1 - recipe.random_share
+    shown[randomized] = rng.integers(FIRST_TEXT_ID, vocab_size, randomized.sum())
+    return _masked(rows, selected, shown)
+
+
+def mask_held_out(rows: np.ndarray, rng: np.random.Generator) -> Masked:
+    """The same masks for every model and recipe, so that losses can be compared."""
+    return _masked(rows, _choose_tokens(rows, HELD_OUT_MASK_RATE, rng)[0], MASK)
+
+
+def _masked(rows: np.ndarray, selected: np.ndarray, shown: np.ndarray | int) -> Masked:
+    ids = rows.copy()
+    ids.ravel()[selected] = shown
+    return Masked(ids, selected, rows.ravel()[selected])
+
+
+def _choose_tokens(
+    rows: np.ndarray, rate: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positions, and for each a uniform draw that decides what is shown there."""
+    maskable = np.flatnonzero(rows >= FIRST_TEXT_ID)
+    # A count that depends on the shape alone lets the kernels for the logits be reused.
+    count = min(len(maskable), max(1, round(rate * rows.size)))
+    return np.sort(rng.choice(maskable, count, replace=False)), rng.random(count)
+
+
+def _choose_spans(
+    rows: np.ndarray, rate: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """LTG-BERT's spans, for all rows at once. One draw decides for a whole span."""
+    maskable, columns = rows >= FIRST_TEXT_ID, np.arange(rows.shape[1])
+    wanted = rng.binomial(maskable.sum(1), rate)
+    draws = np.full(rows.shape, np.nan)
+    for _ in range(MAX_SPANS):
+        short = (~np.isnan(draws)).sum(1) < wanted
+        if not short.any():
+            break
+        lengths = rng.geometric(SPAN_END_PROBABILITY, (len(rows), 1)) % SPAN_LENGTH_MODULUS
+        starts = rng.integers(1 - lengths, len(columns) + lengths)
+        covered = short[:, None] & maskable & (columns >= starts) & (columns < starts + lengths)
+        draws = np.where(covered, rng.random((len(rows), 1)), draws)
+    selected = np.flatnonzero(~np.isnan(draws))
+    return selected, draws.ravel()[selected]

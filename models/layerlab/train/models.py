@@ -1,0 +1,48 @@
+"""Architecture files and stored weights."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from torch import Tensor
+
+from ..errors import InputError
+from ..files import write_text
+from ..nn.spec import Architecture, Shape
+from ..study.stages import ModelStage
+from ..study.training_settings import Recipe
+from .checkpoints import load_tensors
+
+ARCHITECTURE_FILE = "architecture.yaml"
+WEIGHTS_FILE = "weights.safetensors"
+
+
+def shape_of(settings: ModelStage) -> Shape:
+    return Shape(vocab_size=settings.vocab_size, **settings.size.model_dump())
+
+
+def init_std(recipe: Recipe) -> float | None:
+    return None if recipe.init_std == "auto" else recipe.init_std
+
+
+def write_architecture(path: Path, architecture: Architecture) -> None:
+    write_text(path, yaml.safe_dump(architecture.to_data(), sort_keys=False, width=1000))
+
+
+def read_architecture(path: Path) -> Architecture:
+    return Architecture.parse(yaml.safe_load(path.read_bytes()))
+
+
+def load_weights(folder: Path, tokenizer_sha256: str) -> dict[str, Tensor]:
+    weights, notes = load_tensors(folder / WEIGHTS_FILE)
+    check_tokenizer(notes, tokenizer_sha256, folder)
+    return weights
+
+
+def check_tokenizer(notes: Mapping[str, Any], tokenizer_sha256: str, folder: Path) -> None:
+    if notes["tokenizer"] != tokenizer_sha256:
+        raise InputError(
+            f"{folder} was trained with another tokenizer, so its source text has changed; "
+            "remove that folder to train it again"
+        )

@@ -1,0 +1,123 @@
+"""Pretraining objectives: a model with its heads, its training loss and its held-out loss."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..nn.encoder import Encoder
+from ..nn.heads import MaskedLanguageModel, ReplacedTokenHead
+from .batches import Batch
+
+DISCRIMINATOR_WEIGHT = 50
+GENERATOR_HEAD_WIDTH = 64
+
+
+def unigram_bias(frequencies: np.ndarray, vocab_size: int) -> Tensor:
+    """An output bias that spares the first steps from learning how common each token is."""
+    unused = vocab_size - len(frequencies)  # a small corpus may not fill the vocabulary
+    return torch.from_numpy(np.log(np.pad(frequencies, (0, unused), "minimum"))).float()
+
+
+def summed_loss(model: MaskedLanguageModel, batch: Batch) -> Tensor:
+    return F.cross_entropy(model(batch.ids, batch.selected).float(), batch.targets, reduction="sum")
+
+
+def count_targets(batches: list[Batch]) -> int:
+    return max(1, sum(len(batch.targets) for batch in batches))
+
+
+class Objective(nn.Module):
+    language_model: MaskedLanguageModel  # the part that predicts tokens
+
+    def losses(self, batches: list[Batch]) -> Iterator[Tensor]:
+        """Terms that add up to the batches' mean loss."""
+        raise NotImplementedError
+
+    def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> Iterator[Tensor]:
+        """The same for the loss by which rates are compared."""
+        return self.losses(batches)
+
+    def kept(self) -> nn.Module:
+        """What is stored: the encoder, as `encoder`, and its head."""
+        raise NotImplementedError
+
+
+class MaskedTokens(Objective):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.language_model = MaskedLanguageModel(encoder)
+
+    def losses(self, batches: list[Batch]) -> Iterator[Tensor]:
+        count = count_targets(batches)
+        return (summed_loss(self.language_model, batch) / count for batch in batches)
+
+    def kept(self) -> nn.Module:
+        return self.language_model
+
+
+class ReplacedTokens(Objective):
+    """ELECTRA's objective: a narrow generator fills the masks, and the encoder spots its errors."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder, self.rtd = encoder, ReplacedTokenHead(encoder)
+        self.language_model = MaskedLanguageModel(_generator(encoder))
+
+    def losses(self, batches: list[Batch]) -> Iterator[Tensor]:
+        for batch in batches:
+            logits = self.language_model(batch.ids, batch.selected).float()
+            generator_loss = F.cross_entropy(logits, batch.targets, reduction="sum")
+            # An exponential race samples the softmax, and unlike multinomial it survives NaNs.
+            sampled = (
+                logits.detach().softmax(-1) / torch.empty_like(logits).exponential_()
+            ).argmax(-1)
+            detection_loss = self._summed_detection_loss(batch, sampled) / _count_tokens(batches)
+            yield generator_loss / count_targets(batches) + DISCRIMINATOR_WEIGHT * detection_loss
+
+    def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> Iterator[Tensor]:
+        """Against fixed unigram replacements: against its own generator, a worse run looks better."""
+        rng = np.random.default_rng(0)
+        for batch in batches:
+            sampled = rng.choice(len(frequencies), len(batch.targets), p=frequencies)
+            replacements = torch.from_numpy(sampled).to(batch.ids.device)
+            yield self._summed_detection_loss(batch, replacements) / _count_tokens(batches)
+
+    def _summed_detection_loss(self, batch: Batch, replacements: Tensor) -> Tensor:
+        ids = batch.ids.flatten().index_put((batch.selected,), replacements)
+        logits = self.rtd(self.encoder(ids.view_as(batch.ids))).float().flatten()
+        replaced = torch.zeros_like(logits).index_put(
+            (batch.selected,), (replacements != batch.targets).float()
+        )
+        return F.binary_cross_entropy_with_logits(logits, replaced, reduction="sum")
+
+    def kept(self) -> nn.Module:
+        return nn.ModuleDict({"encoder": self.encoder, "rtd": self.rtd})
+
+
+def _count_tokens(batches: list[Batch]) -> int:
+    return sum(batch.ids.numel() for batch in batches)
+
+
+def _generator(encoder: Encoder) -> Encoder:
+    """The same layers at a third of the width (64, 128 and 256 at the published sizes)."""
+    shape = encoder.shape
+    heads = max(1, shape.width // 3 // GENERATOR_HEAD_WIDTH)
+    width = min(heads * GENERATOR_HEAD_WIDTH, 8 * max(1, shape.width // 24))
+    narrow = replace(
+        shape, width=width, heads=heads, inner_width=None, embedding_width=shape.token_width
+    )
+    generator = Encoder(encoder.architecture, narrow, encoder.init_std)
+    for name in ("token", "position", "segment", "norm"):
+        if hasattr(encoder.embed, name):
+            setattr(generator.embed, name, getattr(encoder.embed, name))
+    return generator
+
+
+OBJECTIVES: dict[str, type[MaskedTokens | ReplacedTokens]] = {
+    "mlm": MaskedTokens,
+    "rtd": ReplacedTokens,
+}

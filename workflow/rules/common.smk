@@ -1,0 +1,42 @@
+import sys
+
+from layerlab.errors import InputError
+from layerlab.study.load import load_study
+from layerlab.study.plan import Plan
+from layerlab.study.scheduling import Scheduler
+
+try:
+    plan = Plan(load_study(config))
+except InputError as error:
+    sys.exit(f"layerlab: {error}")
+
+scheduler = Scheduler(plan)
+scheduler.forget_removed_artifacts()
+
+RESULTS = plan.results.as_posix()
+# Recorded for provenance. Jobs run with the Python that runs Snakemake, so --sdm is not needed.
+ENVIRONMENT = "../../environment.yml"
+
+
+def manifest(stage):
+    return f"{RESULTS}/manifests/{stage}/{{job}}.json"
+
+
+def log_of(stage):
+    return f"{RESULTS}/logs/{stage}/{{job}}.log"
+
+
+def needs(wildcards):
+    return scheduler.needs(wildcards.job)
+
+
+def memory_mb(wildcards, attempt):
+    return attempt * scheduler.memory_mb(wildcards.job)
+
+
+def minutes(wildcards, attempt):
+    return attempt * scheduler.minutes(wildcards.job)
+
+
+def cores_for(*stages):
+    return lambda wildcards: scheduler.threads(stages, workflow.resource_settings.cores)

@@ -1,0 +1,13 @@
+use rule corpus as finetune with:
+    input:
+        needs,
+        ancient(rules.checked.output),
+    output:
+        manifest("finetune"),
+    log:
+        log_of("finetune"),
+    threads: cores_for("finetune")
+    resources:
+        mem_mb=memory_mb,
+        runtime=minutes,
+        device_slots=1,

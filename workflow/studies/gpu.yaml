@@ -1,0 +1,23 @@
+# The `small` size, for one GPU and some hours.
+name: gpu
+corpus:
+  - hub: Salesforce/wikitext
+    config: wikitext-103-raw-v1
+    revision: b08601e04326c79dfdd32d625aee71d232d685c3
+tokenizer: {vocab_size: 16384}
+size: small
+models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
+searches:
+  - {space: lv, tokens: 300M, lr: 0.002, fitness_tokens: 262144, finalist_steps: 200}
+pretrain:
+  tokens: 500M
+  lr: [0.001, 0.002, 0.004]
+  trial_share: 0.1
+  batch_size: 256
+  curve_tokens: 262144
+tasks:
+  - cola
+  - {name: mnli, epochs: 2}
+  - rte
+  - mrpc
+finetune: {lr: [0.0001, 0.0003], epochs: 3, batch_size: 64, dropout: 0.1}
