@@ -1,5 +1,7 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -19,3 +21,26 @@ def shared():
 def workdir(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def interrupt_at():
+    """Ctrl-C when a training loop is about to take this step."""
+    from layerlab.train.loop import Trainer
+
+    take_step = Trainer._take_step
+
+    @contextmanager
+    def interrupting(step):
+        def maybe_interrupt(trainer):
+            if trainer.step == step:
+                raise KeyboardInterrupt
+            return take_step(trainer)
+
+        with (
+            mock.patch.object(Trainer, "_take_step", maybe_interrupt),
+            pytest.raises(KeyboardInterrupt),
+        ):
+            yield
+
+    return interrupting

@@ -14,7 +14,15 @@ SMALL_STUDY = {
     "tokenizer": {"vocab_size": 448},
     "size": {"width": 16, "heads": 2, "depth": 1, "max_length": 32},
     "models": ["ltg-bert"],
-    "pretrain": {"tokens": 10240, "lr": 0.004, "length": 32, "batch_size": 8, "length_schedule": {0: 0.5, 0.5: 1}, "curve_points": 4, "curve_tokens": 512},
+    "pretrain": {
+        "tokens": 10240,
+        "lr": 0.004,
+        "length": 32,
+        "batch_size": 8,
+        "short_rows": {0.5: 16},
+        "curve_points": 4,
+        "curve_tokens": 512,
+    },
     "finetune": {"epochs": 2, "max_length": 32, "seeds": [0]},
 }
 TOY_TASK = {"name": "toy", "generated": "topic", "train": "train", "dev": "dev", "max_train": 96}

@@ -4,9 +4,9 @@ import re
 
 import pytest
 import torch
-from helpers import zoo
 from safetensors.torch import load_file
 
+from helpers import zoo
 from layerlab.nn.embeddings import relative_bucket
 from layerlab.nn.encoder import Encoder
 from layerlab.nn.heads import MaskedLanguageModel, ReplacedTokenHead
@@ -43,7 +43,9 @@ def load(shared, file, architecture, shape, paired=True):
 
 
 def outputs(model, golden):
-    hidden = model.encoder(golden["input.ids"], golden["input.mask"].bool(), golden.get("input.segments"))
+    hidden = model.encoder(
+        golden["input.ids"], golden["input.mask"].bool(), golden.get("input.segments")
+    )
     return hidden, model.logits(hidden, None)
 
 
@@ -65,7 +67,9 @@ def test_ltg_and_elc_bert(shared, name):
 
 def test_relative_buckets(shared):
     _, golden = load(shared, "ltg_bert", zoo("ltg-bert"), LTG_SHAPE)
-    assert [relative_bucket(d) for d in range(-511, 512)] == golden["expected.relative_index"].tolist()
+    assert [relative_bucket(d) for d in range(-511, 512)] == golden[
+        "expected.relative_index"
+    ].tolist()
 
 
 def test_autobert_zero(shared):
@@ -76,7 +80,9 @@ def test_autobert_zero(shared):
 def test_lv_bert_without_the_official_padding_leak(shared):
     kinds = {"C": "dynamic-conv", "A": "attention", "F": "feed-forward"}
     architecture = Architecture.parse({"layers": [kinds[letter] for letter in "CAFCFA"]})
-    shape = Shape(width=32, heads=2, embedding_width=16, inner_width=64, vocab_size=64, max_length=48)
+    shape = Shape(
+        width=32, heads=2, embedding_width=16, inner_width=64, vocab_size=64, max_length=48
+    )
     model, golden = load(shared, "lv_bert", architecture, shape, paired=False)
     hidden, logits = outputs(model, golden)
     assert_close(hidden[0], golden["expected.hidden"][0])

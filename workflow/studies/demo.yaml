@@ -19,9 +19,9 @@ searches:
     finalist_steps: 10
 pretrain:
   tokens: 400k
-  lr: [0.002, 0.004, 0.008]
+  lr: [0.004, 0.008, 0.016]
   length: 32
-  length_schedule: {0: 0.5, 0.5: 1}
+  short_rows: {0.2: 8, 0.4: 16}
   batch_size: 32
   curve_tokens: 4096
 tasks:

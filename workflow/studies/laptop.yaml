@@ -9,7 +9,7 @@ tokenizer: {vocab_size: 4096}
 size: tiny
 models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
 searches: [lv]
-pretrain: {tokens: 6M, recipe: fast, lr: [0.001, 0.002, 0.004], seeds: [0]}
+pretrain: {tokens: 6M, recipe: fast, lr: [0.002, 0.004, 0.008], seeds: [0]}
 tasks:
   - cola
   - {name: mnli, max_train: 20k, epochs: 2}

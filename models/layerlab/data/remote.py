@@ -50,7 +50,7 @@ def downloaded(url: str, sha256: str | None, folder: Path) -> Iterator[tuple[Pat
 
 
 def hub_commit(name: str, revision: str | None) -> str:
-    """Pin a revision. With no network this fails in seconds, where `datasets` retries for minutes."""
+    """Pin a revision. With no network this fails in seconds; `datasets` retries for minutes."""
     from huggingface_hub import HfApi
 
     try:

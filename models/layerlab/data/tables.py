@@ -31,17 +31,16 @@ def file_format(path: Path) -> str:
 def read_lines(path: Path) -> Iterator[str]:
     compression = path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else "disable"
     try:
-        with (
-            path.open("rb") as raw,
-            smart_open.open(raw, encoding="utf-8-sig", compression=compression) as file,
-        ):
+        with smart_open.open(
+            path.absolute(), encoding="utf-8-sig", compression=compression
+        ) as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
-                    raise InputError(f"{path}, line {number}: binary data, not UTF-8 text")
+                    raise ValueError(f"line {number} holds binary data, not UTF-8 text")
                 yield line
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text ({error.reason}); save it as UTF-8") from None
-    except (OSError, EOFError) as error:
+    except Exception as error:  # each decompressor has an error class of its own
         raise InputError(f"cannot read {path}: {error}") from None
 
 

@@ -1,4 +1,4 @@
-"""The tokenizer stage: byte-level BPE, which covers any script and trains to the same file twice."""
+"""The tokenizer stage: byte-level BPE, which covers any script and is reproducible."""
 
 import math
 from pathlib import Path

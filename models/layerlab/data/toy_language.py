@@ -1,8 +1,8 @@
 """A small generated language and four tasks in it, for the demo. None of it is real data.
 
-Every noun has a gender and a topic that its spelling does not show. The corpus reveals both: articles
-agree in gender, and a document keeps to one topic. Tasks test on nouns that their training sets lack,
-so only a pretrained model can do well.
+Every noun has a gender and a topic that its spelling does not show. The corpus reveals both:
+articles agree in gender, and a document keeps to one topic. Tasks test on nouns that their training
+sets lack, so only a pretrained model can do well.
 """
 
 import random

@@ -155,6 +155,15 @@ class Finetuning:
             METRICS[self.settings.metric](count(labels, logits.argmax(-1).numpy(), self.classes))
         )
         loss = F.cross_entropy(logits, torch.from_numpy(labels)).item()
+        log.info(
+            "%s at rate %g, epoch %d: held-back %s %.3f, loss %.3f",
+            self.artifact.label,
+            choice["lr"],
+            choice["epoch"],
+            self.settings.metric,
+            score,
+            loss,
+        )
         best = load_tensors(weights_path)[1] if weights_path.exists() else None
         if math.isfinite(loss) and (
             not best or (score, -loss) > (best["held_back"], -best["held_back_loss"])

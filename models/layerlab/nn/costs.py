@@ -3,12 +3,13 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-import torch
 from torch import nn
 
-from .encoder import Encoder, count_parameters
-from .heads import MaskedLanguageModel
-from .spec import Architecture, Shape
+from .encoder import count_parameters
+from .skeletons import frame_skeleton, sublayer_skeleton
+from .spec import Architecture, Choice, Shape
+
+_frame = lru_cache(maxsize=64)(frame_skeleton)
 
 
 class Costs(NamedTuple):
@@ -16,18 +17,25 @@ class Costs(NamedTuple):
     flops: int  # of the encoder's forward pass, for one token of a row
 
 
-def skeleton(architecture: Architecture, shape: Shape) -> MaskedLanguageModel:
-    """The model's structure, with no memory behind its parameters."""
-    with torch.device("meta"):
-        return MaskedLanguageModel(Encoder(architecture, shape))
-
-
-@lru_cache(maxsize=4096)
 def measure(architecture: Architecture, shape: Shape, length: int) -> Costs:
-    model = skeleton(architecture, shape)
-    relative = architecture.positions == "relative"
-    mixing = sum(layer.mixing_flops(length, relative) for layer in model.encoder.layers)
-    maps = [module for module in model.encoder.modules() if isinstance(module, nn.Linear)]
+    layers = architecture.at_depth(shape.depth).layers
+    frame = _frame(architecture.wiring, architecture.positions, len(layers), shape)
+    pre_norm, relative = frame.encoder.wiring.pre_norm, architecture.positions == "relative"
+    parts = [Costs(count_parameters(frame), _linear_flops(frame.encoder))]
+    parts += [_layer_costs(layer, pre_norm, relative, shape, length) for layer in layers]
+    return Costs(*map(sum, zip(*parts, strict=True)))
+
+
+@lru_cache(maxsize=2**14)
+def _layer_costs(layer: Choice, pre_norm: bool, relative: bool, shape: Shape, length: int) -> Costs:
+    sublayer = sublayer_skeleton(layer, pre_norm, shape)
     return Costs(
-        count_parameters(model), mixing + sum(2 * linear.weight.numel() for linear in maps)
+        count_parameters(sublayer),
+        _linear_flops(sublayer) + sublayer.layer.mixing_flops(length, relative),
+    )
+
+
+def _linear_flops(model: nn.Module) -> int:
+    return sum(
+        2 * module.weight.numel() for module in model.modules() if isinstance(module, nn.Linear)
     )

@@ -1,11 +1,12 @@
 """The one encoder class that every architecture becomes."""
 
 import math
+from typing import cast
 
 from torch import Tensor, nn
 
 from .embeddings import Embeddings
-from .layers import LAYERS
+from .layers import LAYERS, Layer
 from .layers.base import truncated_normal_
 from .spec import Architecture, Shape
 from .wirings import WIRINGS
@@ -23,12 +24,16 @@ class Encoder(nn.Module):
         super().__init__()
         self.architecture, self.shape = architecture.at_depth(shape.depth), shape
         self.init_std = init_std or math.sqrt(2 / (5 * shape.width))
-        self.layers = [LAYERS.build(choice, shape) for choice in self.architecture.layers]
-        self.wiring = WIRINGS.build(architecture.wiring, self.layers, shape)
+        layers = [LAYERS.build(choice, shape) for choice in self.architecture.layers]
+        self.wiring = WIRINGS.build(architecture.wiring, layers, shape)
         self.embed = Embeddings(shape, architecture.positions, self.wiring.pre_norm)
 
         if not self.embed.token.weight.is_meta:
             self._initialize()
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [cast(Layer, sublayer.layer) for sublayer in self.wiring.sublayers]
 
     def _initialize(self) -> None:
         initialize(self, self.init_std)

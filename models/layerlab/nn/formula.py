@@ -81,7 +81,7 @@ class Formula:
 
     @cached_property
     def operations(self) -> tuple["Formula", ...]:
-        """The graph's distinct nodes other than inputs, in an order in which they can be computed."""
+        """The distinct nodes other than inputs, in an order in which they can be computed."""
         return tuple(dict.fromkeys(node for node in self.walk() if node.operands))
 
     @cached_property

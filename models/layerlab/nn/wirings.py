@@ -1,6 +1,7 @@
 """How layers are joined: where the norms sit and what each layer reads."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +42,10 @@ class NormFormerSublayer(Sublayer):
         return self.dropout(self.norm(self.layer(plain_norm(x), context).to(x.dtype)))
 
 
+def wrap(layer: Layer, pre_norm: bool, shape: Shape) -> Sublayer:
+    return NormFormerSublayer(layer, shape) if pre_norm else PostNormSublayer(layer, shape)
+
+
 class Wiring(nn.Module):
     """Runs a list of layers. Embeddings and heads follow its `pre_norm` in their own norms."""
 
@@ -48,8 +53,7 @@ class Wiring(nn.Module):
 
     def __init__(self, layers: Sequence[Layer], shape: Shape) -> None:
         super().__init__()
-        sublayer = NormFormerSublayer if self.pre_norm else PostNormSublayer
-        self.sublayers = nn.ModuleList(sublayer(layer, shape) for layer in layers)
+        self.sublayers = nn.ModuleList(wrap(layer, self.pre_norm, shape) for layer in layers)
 
 
 WIRINGS = Registry[Wiring]("wiring")
@@ -115,7 +119,7 @@ class _WeightedSum(torch.autograd.Function):
     """Sum of weights[i] * terms[i], without the stacked copy that autograd would keep."""
 
     @staticmethod
-    def forward(ctx, weights: Tensor, *terms: Tensor) -> Tensor:
+    def forward(ctx: Any, weights: Tensor, *terms: Tensor) -> Tensor:
         ctx.save_for_backward(weights, *terms)
         total = terms[0] * weights[0]
         for weight, term in zip(weights[1:], terms[1:], strict=True):
@@ -123,7 +127,7 @@ class _WeightedSum(torch.autograd.Function):
         return total
 
     @staticmethod
-    def backward(ctx, gradient: Tensor) -> tuple[Tensor, ...]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
         weights, *terms = ctx.saved_tensors
         flat = gradient.flatten()
         weight_gradients = torch.stack([flat.dot(term.flatten()) for term in terms])

@@ -15,7 +15,7 @@ MAX_WEIGHTS = 2**24  # bounds the memory that one chunk of resamples takes
 
 
 def resampling_weights(examples: int, seed: int) -> Iterator[np.ndarray]:
-    """Chunks of bootstrap draws [resamples, examples]. One seed for all models pairs their scores."""
+    """Chunks of bootstrap draws [resamples, examples]. Sharing them pairs models' scores."""
     rng, chunk = np.random.default_rng(seed), max(1, MAX_WEIGHTS // examples)
     for start in range(0, RESAMPLES, chunk):
         draws = rng.integers(examples, size=(min(chunk, RESAMPLES - start), examples))
@@ -64,7 +64,7 @@ class Estimate:
         return math.hypot(ndtri(1 - alpha / 2) * self.resampled.std(), from_seeds)
 
     def _independent_samples(self) -> list[np.ndarray]:
-        """A model's tasks share its checkpoints; with one checkpoint, their seeds are independent."""
+        """A model's tasks share its checkpoints; given just one, their seeds are independent."""
         samples: dict[object, list[np.ndarray]] = defaultdict(list)
         for (model, task), values in self.runs.items():
             if len(values) > 1:

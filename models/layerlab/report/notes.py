@@ -40,7 +40,7 @@ def _pretraining_notes(artifact: Artifact[PretrainStage]) -> Iterator[str]:
         )
     if facts["lr_at_edge"]:
         edge, direction = ("lowest", "lower") if facts["lr"] == rates[0] else ("highest", "higher")
-        yield f"its best rate, {facts['lr']:g}, is the {edge} tried, so a {direction} one may be better"
+        yield f"its best rate, {facts['lr']:g}, is the {edge} tried; try a {direction} one"
 
 
 def _task_notes(plan: Plan, scores: Scores, model: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from typing import Any, cast
 
 import matplotlib as mpl
 import pandas as pd
@@ -12,7 +13,7 @@ from matplotlib.ticker import EngFormatter
 # Okabe and Ito's colours, which stay distinct with colour blindness.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"]
 DASHES = ["-", "--", ":", "-."]
-STYLE = {
+STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "layerlab",
     "text.parse_math": False,
@@ -34,12 +35,12 @@ def _axes(x_label: str, y_label: str) -> Axes:
 
 
 def _svg(axes: Axes) -> str:
-    lines = {line.get_label(): line for line in axes.lines}
-    axes.legend(lines.values(), lines.keys())  # given in full, or names with a first "_" are hidden
-    text = io.StringIO()
-    axes.figure.savefig(
+    lines = {str(line.get_label()): line for line in axes.lines}
+    axes.legend(lines.values(), lines.keys())
+    text, figure = io.StringIO(), cast(Figure, axes.figure)
+    figure.savefig(
         text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    )  # type: ignore[union-attr]
+    )
     markup = text.getvalue()
     return re.sub(r"<style.*?</style>", "", markup[markup.index("<svg") :], flags=re.DOTALL)
 

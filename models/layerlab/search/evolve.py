@@ -25,7 +25,7 @@ def evolve(
     allowed: Allowed,
     history: list[Candidate],
 ) -> Iterator[int]:
-    """Extend `history` round by round, yielding after each. A round depends on the history alone."""
+    """Extend `history` round by round, yielding after each. A round depends on it alone."""
     while (left := settings.candidates - len(history)) > 0:
         number = history[-1].round + 1 if history else 0
         rng = Random(f"{space.settings.seed} round {number}")

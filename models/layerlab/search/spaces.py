@@ -23,7 +23,9 @@ JOINT_WIRINGS = (
     Choice("elc", _UNIFORM_MIX | {"normalize": True}),
     Choice("elc", _UNIFORM_MIX | {"mix_output": True}),
 )
-_BLOCKS = {  # the layer types open to a block's first and second layer
+_BLOCKS: dict[
+    str, list[tuple[str, ...]]
+] = {  # the layer types open to a block's first and second layer
     "lv": [("attention", "feed-forward", "dynamic-conv")] * 2,
     "op-nas": [(GRAPH, "light-conv"), ("feed-forward",)],
     "joint": [("attention", GRAPH, *CONVOLUTIONS, "feed-forward", "gated-feed-forward")] * 2,
@@ -66,7 +68,7 @@ class SearchSpace:
         return self.crossover(parent, self.sample(rng), rng, rate)
 
     def redraw_one(self, parent: Architecture, rng: Random) -> Architecture:
-        """The inter-layer move: one layer's type or kernel size, or the wiring, or the positions."""
+        """The inter-layer move: one layer's type or kernel size, the wiring or the positions."""
         drawn = self.sample(rng)
         moves = [
             _with_layer(parent, i, drawn.layers[i])

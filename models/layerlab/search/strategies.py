@@ -37,7 +37,7 @@ def evolution(
 def operation_priority(
     space: SearchSpace, history: Sequence[Candidate], settings: Evolution, rng: Random
 ) -> list[Operator]:
-    """AutoBERT-Zero's: each parent's children get one move between layers and one inside a formula."""
+    """AutoBERT-Zero's: a child gets one move between layers and one inside a formula."""
     priorities = OperationPriorities(history, settings, rng)
 
     def child(parent: Architecture) -> Architecture:
@@ -47,7 +47,7 @@ def operation_priority(
 
 
 class OperationPriorities:
-    """Upper confidence bounds on how good each operation is at each place of each layer's formula."""
+    """Upper confidence bounds for each operation at each place of each layer's formula."""
 
     def __init__(self, history: Sequence[Candidate], settings: Evolution, rng: Random) -> None:
         self.settings, self.rng, self.count = settings, rng, len(history)

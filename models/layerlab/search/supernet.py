@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..nn.encoder import set_dropout
+from ..nn.encoder import Encoder, set_dropout
+from ..nn.heads import MaskedLanguageModel
 from ..nn.spec import Architecture
 from ..study.artifacts import Artifact
 from ..study.stages import SupernetStage
@@ -15,9 +16,10 @@ from ..study.training_settings import Optimization
 from ..train.batches import Batch, Corpus
 from ..train.checkpoints import ResumePoint, save_tensors
 from ..train.device import find_device
+from ..train.head_start import give_head_start
 from ..train.loop import Trainer
 from ..train.models import WEIGHTS_FILE, init_std, load_weights, shape_of
-from ..train.objectives import count_targets, summed_loss, unigram_bias
+from ..train.objectives import count_targets, summed_loss
 from ..train.resumable import ResumableRun, evenly_spaced
 from .spaces import SearchSpace
 from .weights import WeightStore
@@ -41,17 +43,18 @@ class Supernet:
         self.steps = settings.tokens // self.corpus.step_tokens
         self.dropout = self.corpus.dropout(settings.tokens)
         torch.manual_seed(self.seed)
-        bias = (
-            unigram_bias(self.corpus.frequencies, self.shape.vocab_size)
-            if self.recipe.unigram_bias
-            else None
-        )
-        self.store = WeightStore(self.space, self.shape, init_std(self.recipe), bias)
+        self.store = WeightStore(self.space, self.shape, self._new_model)
         if artifact.finished:
             self.store.load_state_dict(
                 load_weights(artifact.folder, self.corpus.tokens.facts["tokenizer"])
             )
         self.store.to(self.device.torch_device)
+
+    def _new_model(self, architecture: Architecture) -> MaskedLanguageModel:
+        model = MaskedLanguageModel(Encoder(architecture, self.shape, init_std(self.recipe)))
+        if self.recipe.head_start:
+            give_head_start(model, self.corpus.frequencies)
+        return model
 
     def trainer(
         self,
@@ -90,11 +93,9 @@ def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
             step, step / steps
         )
 
-    batch = corpus.held_out("search", supernet.recipe.curve_tokens)[0]
-
     @torch.no_grad()
     def median_loss() -> float:
-        rng = Random(0)
+        rng, batch = Random(0), corpus.curve_batches(trainer.step, steps)[0]
         models = [
             supernet.store.assemble(supernet.space.sample(rng)).eval()
             for _ in range(CURVE_CANDIDATES)

@@ -2,22 +2,23 @@
 
 import copy
 import hashlib
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from ..nn.costs import skeleton
-from ..nn.encoder import Encoder
 from ..nn.heads import MaskedLanguageModel
 from ..nn.layers.convolution import DynamicConvolution, LightConvolution
-from ..nn.spec import Architecture, Shape
+from ..nn.skeletons import frame_skeleton, sublayer_skeleton
+from ..nn.spec import Architecture, Choice, Shape
 from .spaces import SearchSpace
 
-_SUBLAYER = re.compile(r"sublayers\.(\d+)\.")
+Module = TypeVar("Module", bound=nn.Module)
+Keyed = Iterator[tuple[str, nn.Module]]
+Slice = tuple[nn.Module, str, str, torch.Size]  # a module, its key, and a tensor's name and shape
 
 
 class WeightStore(nn.Module):
@@ -31,81 +32,116 @@ class WeightStore(nn.Module):
         self,
         space: SearchSpace,
         shape: Shape,
-        init_std: float | None,
-        token_bias: Tensor | None = None,
+        new_model: Callable[[Architecture], MaskedLanguageModel],
     ) -> None:
         super().__init__()
         self.space, self.shape = space, shape
         self.holders, self.transforms = nn.ModuleDict(), nn.ParameterDict()
         for architecture in self._covering_architectures():
-            model = MaskedLanguageModel(Encoder(architecture, shape, init_std))
-            if token_bias is not None:
-                model.mlm.bias.data.copy_(token_bias)
-            for key, module in self._keyed_modules(model):
-                if key not in self.holders:
-                    self.holders[key] = _without_children(module)
-                if isinstance(module, DynamicConvolution | LightConvolution):
-                    for size in sorted(set(space.kernels))[:-1]:
-                        self.transforms[f"{key} {size}"] = nn.Parameter(torch.eye(size))
+            model = new_model(architecture)
+            wiring = model.encoder.wiring
+            for index, (layer, sublayer) in enumerate(
+                zip(architecture.layers, wiring.sublayers, strict=True)
+            ):
+                self._keep(self._sublayer_modules(sublayer, index, layer, wiring.pre_norm))
+            self._keep(_frame_modules(model, architecture.wiring))
+        # Building modules takes longer than running them, so candidates reuse their parts.
+        self._frame = lru_cache(maxsize=None)(self._new_frame)
+        self._sublayer = lru_cache(maxsize=4096)(self._new_sublayer)
 
     def assemble(self, architecture: Architecture) -> MaskedLanguageModel:
         """A model that computes with the store's tensors. Sliced ones serve one backward pass."""
-        model = skeleton(architecture, self.shape)
-        for key, module in self._keyed_modules(model):
-            holder = self.holders[key]
-            module._buffers.update(holder._buffers)
-            for name, wanted in module._parameters.items():
-                if wanted is not None:
-                    module._parameters[name] = self._narrow(
-                        key, getattr(holder, name), wanted.shape
-                    )
+        model = _shallow_copy(self._frame(architecture.wiring, architecture.positions))
+        model.encoder = _shallow_copy(model.encoder)
+        wiring = model.encoder.wiring = _shallow_copy(model.encoder.wiring)
+        model.encoder.architecture, wiring.sublayers = architecture, nn.ModuleList()
+        for index, layer in enumerate(architecture.layers):
+            sublayer, slices = self._sublayer(index, layer, wiring.pre_norm)
+            for module, key, name, shape in slices:
+                module._parameters[name] = self._narrow(
+                    key, getattr(self.holders[key], name), shape
+                )
+            wiring.sublayers.append(sublayer)
         return model
 
+    def _new_frame(self, wiring: Choice, positions: str) -> MaskedLanguageModel:
+        frame = frame_skeleton(wiring, positions, len(self.space.slots), self.shape)
+        self._bind(_frame_modules(frame, wiring))
+        return frame
+
+    def _new_sublayer(
+        self, index: int, layer: Choice, pre_norm: bool
+    ) -> tuple[nn.Module, list[Slice]]:
+        sublayer = sublayer_skeleton(layer, pre_norm, self.shape)
+        return sublayer, self._bind(self._sublayer_modules(sublayer, index, layer, pre_norm))
+
+    def _keep(self, modules: Keyed) -> None:
+        for key, module in modules:
+            if key in self.holders:
+                continue
+            # Under its own class, by which optimizers tell matrices from tables.
+            self.holders[key] = _shallow_copy(module)
+            self.holders[key]._modules.clear()
+            if isinstance(module, DynamicConvolution | LightConvolution):
+                for size in sorted(set(self.space.kernels))[:-1]:
+                    self.transforms[f"{key} {size}"] = nn.Parameter(torch.eye(size))
+
+    def _bind(self, modules: Keyed) -> list[Slice]:
+        """Give a skeleton the stored tensors, and list those that it needs only a part of."""
+        slices = []
+        for key, module in modules:
+            module._buffers.update(self.holders[key]._buffers)
+            for name, wanted in list(module.named_parameters(recurse=False)):
+                module._parameters[name] = stored = getattr(self.holders[key], name)
+                if stored.shape != wanted.shape:
+                    slices.append((module, key, name, wanted.shape))
+        return slices
+
     def _narrow(self, key: str, stored: Tensor, shape: torch.Size) -> Any:
-        if stored.shape == shape:
-            return stored
         if len(stored) == shape[0]:  # taps, [filters, kernel]
-            return _centre(stored, 1, shape[1]) @ self.transforms[f"{key} {shape[1]}"]
+            return _centre(stored, shape[1]) @ self.transforms[f"{key} {shape[1]}"]
         heads = self.shape.heads  # the map that predicts taps, [heads * kernel, ...]
-        return _centre(stored.unflatten(0, (heads, -1)), 1, shape[0] // heads).flatten(0, 1)
+        return _centre(stored.unflatten(0, (heads, -1)), shape[0] // heads).flatten(0, 1)
 
     def _covering_architectures(self) -> Iterator[Architecture]:
         """A few architectures that between them hold every tensor of the space."""
         space = self.space
-        frames = list(product(space.wirings, space.positions))
         for branch, wiring in product(range(max(map(len, space.slots))), space.wirings[:2]):
             layers = tuple(space.largest(slot[branch % len(slot)]) for slot in space.slots)
             yield Architecture(layers=layers, wiring=wiring)
-        for wiring, positions in frames:
+        for wiring, positions in product(space.wirings, space.positions):
             yield Architecture(layers=layers, wiring=wiring, positions=positions)
 
-    def _keyed_modules(self, model: MaskedLanguageModel) -> Iterator[tuple[str, nn.Module]]:
-        architecture = model.encoder.architecture
-        for name, module in model.named_modules():
-            if not any(
-                tensor is not None
-                for tensor in (*module._parameters.values(), *module._buffers.values())
-            ):
-                continue
-            owner: object = None
-            if match := _SUBLAYER.search(name):
-                owner = self.space.largest(architecture.layers[int(match[1])])
-                if name.endswith(match[0] + "norm"):
-                    owner = owner, model.encoder.wiring.pre_norm
-            elif "wiring" in name:
-                owner = architecture.wiring
-            yield (
-                f"{name.replace('.', '-')} {hashlib.sha256(repr(owner).encode()).hexdigest()[:8]}",
-                module,
-            )
+    def _sublayer_modules(
+        self, sublayer: nn.Module, index: int, layer: Choice, pre_norm: bool
+    ) -> Keyed:
+        for name, module in _holding_tensors(sublayer):
+            owner = self.space.largest(layer), pre_norm and name == "norm"
+            yield _key(f"sublayers.{index}.{name}", owner), module
 
 
-def _centre(tensor: Tensor, dim: int, size: int) -> Tensor:
-    return tensor.narrow(dim, (tensor.shape[dim] - size) // 2, size)
+def _frame_modules(model: MaskedLanguageModel, wiring: Choice) -> Keyed:
+    for name, module in _holding_tensors(model):
+        if "sublayers" not in name:
+            yield _key(name, wiring if "wiring" in name else None), module
 
 
-def _without_children(module: nn.Module) -> nn.Module:
-    """The module's own tensors under its own class, by which optimizers tell matrices from tables."""
-    holder = copy.copy(module)
-    holder._modules = {}
-    return holder
+def _holding_tensors(model: nn.Module) -> Keyed:
+    for name, module in model.named_modules():
+        if [*module.parameters(recurse=False), *module.buffers(recurse=False)]:
+            yield name, module
+
+
+def _key(name: str, owner: object) -> str:
+    return f"{name.replace('.', '-')} {hashlib.sha256(repr(owner).encode()).hexdigest()[:8]}"
+
+
+def _centre(tensor: Tensor, size: int) -> Tensor:
+    return tensor.narrow(1, (tensor.shape[1] - size) // 2, size)
+
+
+def _shallow_copy(module: Module) -> Module:
+    """The same tensors, with a list of children of its own."""
+    twin = copy.copy(module)
+    twin._modules = dict(module._modules)
+    return twin

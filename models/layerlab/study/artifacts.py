@@ -15,7 +15,7 @@ from .stages import STAGES
 FORMAT_VERSION = 1
 RECORD = "artifact.json"  # written last, so it marks the artifact as finished
 
-StageSettings = TypeVar("StageSettings", bound=BaseModel, covariant=True)
+StageSettings = TypeVar("StageSettings", bound=BaseModel)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,12 +45,12 @@ class Source(Settings):
 class Split(Settings):
     """How much of the corpus is held out, for each of `search` and `test`."""
 
-    held_out_share: float = Field(0.01, gt=0, lt=0.5)
+    held_out_share: float = Field(default=0.01, gt=0, lt=0.5)
     max_held_out_sections: Count = 5000
 
 
 class Tokenizer(Settings):
-    vocab_size: Count = Field(4096, ge=260, le=2**20)
+    vocab_size: Count = Field(default=4096, ge=260, le=2**20)
     """At least the 256 bytes and the four special tokens."""
     max_words: Count = 100_000_000
     """A larger training split is sampled evenly down to about this."""
@@ -80,7 +80,7 @@ class TaskData(Settings):
     """Column names, for files without a header."""
     max_train: Count | None = None
     """Train on a fixed random sample of this many examples."""
-    held_back_share: float = Field(0.1, gt=0, lt=1)
+    held_back_share: float = Field(default=0.1, gt=0, lt=1)
     """The slice of the training set on which rate and stopping are chosen."""
     max_held_back: Count = 1000
 

@@ -22,7 +22,8 @@ class Job:
     @cached_property
     def name(self) -> str:
         """Changes with any artifact's key, so a manifest that exists is never stale."""
-        return f"{self.label}-{digest([artifact.folder.as_posix() for artifact in self.artifacts])[:8]}"
+        folders = [artifact.folder.as_posix() for artifact in self.artifacts]
+        return f"{self.label}-{digest(folders)[:8]}"
 
     @property
     def manifest(self) -> Path:

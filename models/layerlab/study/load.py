@@ -36,7 +36,7 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
     for key, value in changes.items():
         if value is None:
             merged.pop(key, None)
-        elif isinstance(value, Mapping) and key != "length_schedule":
+        elif isinstance(value, Mapping) and key != "short_rows":
             inherited = named_size(merged.get(key)) if key == "size" else merged.get(key)
             merged[key] = merge(inherited if isinstance(inherited, Mapping) else {}, value)
         else:
@@ -60,7 +60,7 @@ def _describe(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
     if fault["type"] == "string_pattern_mismatch":
-        return f"{fault['input']!r} must be up to 80 letters, digits and ._+- with a letter or digit first"
+        return f"{fault['input']!r} must be up to 80 letters, digits and ._+- (a letter first)"
     return fault["msg"] + ("" if fault["type"] == "missing" else f", not {fault['input']!r}")
 
 

@@ -46,14 +46,13 @@ def _check_lengths(pretrain: Pretrain, finetune: Finetune | None, size: Size, wh
             f"{where}: {pretrain.tokens:,} tokens are fewer than {MIN_STEPS} steps of "
             f"{step_tokens:,}; raise `tokens` or lower `pretrain.batch_size`"
         )
-    lengths = [pretrain.length, *(pretrain.length * x for x in pretrain.length_schedule.values())]
-    longest = max(lengths)
-    if min(lengths) < 2 or step_tokens % longest or any(x % 1 or longest % x for x in lengths):
+    longest = pretrain.final_length or pretrain.length
+    if longest % pretrain.length or step_tokens % longest:
         raise InputError(
-            f"{where}: `length` and `length_schedule` give rows of {sorted(set(lengths))} tokens; "
-            f"each must be whole, at least 2, and divide the longest and the batch's {step_tokens}"
+            f"{where}: final_length {longest} must be a multiple of length {pretrain.length} and "
+            f"divide a step's {step_tokens} tokens"
         )
     if (needed := max(longest, finetune.max_length if finetune else 0)) > size.max_length:
         raise InputError(
-            f"{where}: rows of {needed:g} tokens exceed size.max_length {size.max_length}"
+            f"{where}: rows of {needed} tokens exceed size.max_length {size.max_length}"
         )

@@ -12,14 +12,15 @@
     betas: [0.9, 0.999]
     eps: 0.000001
     weight_decay: 0.01
-    embedding_lr_scale: 1
+    outer_lr_scale: 1
+    bias_lr_scale: 1
     warmup_share: 0.01
     decay_share: 1
     batch_size: 256
-    length_schedule: {0: 1}
+    short_rows: {}
     dropout: 0.1
     init_std: 0.02
-    unigram_bias: false
+    head_start: false
   finetune: &bert-tuning
     optimizer: bert-adam
     lr: [0.00002, 0.00003, 0.00005]
@@ -56,7 +57,7 @@
     decay_share: 0.984
     final_lr_share: 0.1
     batch_size: 32768
-    length_schedule: {0: 1, 0.9: 4}
+    final_length: 512
     init_std: auto
   finetune: {<<: *bert-tuning, optimizer: adamw, lr: 0.00003, warmup_share: 0.01, epochs: 8}
   at_base_width:

@@ -15,9 +15,9 @@ class Space(Settings):
     extra_layers: list[str | dict[str, Any]] = []
     """Further layer types to choose from, such as a plugin's."""
     kernels: Annotated[list[Count], Field(min_length=1)] = [3, 5, 7, 9, 15, 31, 65]
-    max_operations: Count = Field(12, ge=5, le=64)
+    max_operations: Count = Field(default=12, ge=5, le=64)
     """In one attention formula."""
-    formula_edits: float = Field(2.0, ge=0)
+    formula_edits: float = Field(default=2.0, ge=0)
     """A random formula is ordinary attention after this many random edits, on average."""
     seed: Seed = 0
 
@@ -39,7 +39,7 @@ class Scoring(Settings):
     """How much of the `search` split a candidate is scored on."""
     child_steps: Count = 8
     """Training steps for each candidate under `biws`."""
-    child_lr_share: float = Field(0.25, gt=0)
+    child_lr_share: float = Field(default=0.25, gt=0)
     """The rate of those steps, as a share of the supernet's."""
 
 
@@ -54,9 +54,9 @@ class Evolution(Settings):
     """The size of each later round."""
     parents: Count = 10
     mutation_rate: Share = 0.1
-    exploration: float = Field(0.5, ge=0)
+    exploration: float = Field(default=0.5, ge=0)
     """The weight of the confidence term in operation priority."""
-    temperature: float = Field(0.2, gt=0)
+    temperature: float = Field(default=0.2, gt=0)
     finalists: Count = 4
     finalist_steps: Count = 50
     """Training steps for each finalist, from the supernet's weights, before it is rescored."""
@@ -73,7 +73,7 @@ class Search(Space, Cap, Scoring, Evolution):
     """Search at another size than the study's."""
     control: bool = False
     """Also run random search on the same budget; its winner is `search-<name>-random`."""
-    fidelity: int = Field(0, ge=0)
+    fidelity: int = Field(default=0, ge=0)
     """Train this many random candidates from scratch, to test the inherited fitness."""
     fidelity_tokens: Count | None = None
     """Their budget, if not the study's."""

@@ -28,7 +28,7 @@ class Size(Settings):
     width: Count = Field(le=16384)
     heads: Count
     depth: Count | None = None
-    """Blocks of two layers. The layer sequence is cut or cycled to fit, which makes another model."""
+    """Blocks of two layers. The sequence is cut or cycled to fit, which makes another model."""
     inner_width: Count | None = None
     """Four times the width, or about 8/3 times where gated."""
     embedding_width: Count | None = None
@@ -49,10 +49,13 @@ class Optimization(Settings):
     optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "muon"
     """`muon` is Muon on the matrices and AdamW on the rest."""
     betas: tuple[Share, Share] = (0.9, 0.95)
-    eps: float = Field(1e-8, gt=0)
-    weight_decay: float = Field(0.1, ge=0)
-    clip_norm: float = Field(1.0, gt=0)
-    embedding_lr_scale: float = Field(1.0, gt=0)
+    eps: float = Field(default=1e-8, gt=0)
+    weight_decay: float = Field(default=0.1, ge=0)
+    clip_norm: float = Field(default=1.0, gt=0)
+    outer_lr_scale: float = Field(default=1.0, gt=0)
+    """The rate of tables, layer mixes and the vectors of embeddings and heads, as a multiple."""
+    bias_lr_scale: float = Field(default=1.0, gt=0)
+    """The same for biases and gains inside the layers."""
     layer_decay: Share = 1.0
     """Each block's rate, as a share of the next block's."""
     warmup_share: Share = 0.03
@@ -65,13 +68,16 @@ class Optimization(Settings):
 class Recipe(Optimization):
     """How a model is pretrained. The defaults are the `fast` recipe."""
 
+    outer_lr_scale: float = Field(default=3.0, gt=0)
+    # At the full rate, a deep post-norm stack's biases drift together and drown the tokens.
+    bias_lr_scale: float = Field(default=0.02, gt=0)
     lr: Rates = [0.002, 0.004, 0.008]
     """From a list, each model gets the rate that does best on the `search` split."""
-    trial_share: float = Field(0.2, gt=0, le=1)
+    trial_share: float = Field(default=0.2, gt=0, le=1)
     """The part of the budget after which rates are compared."""
     objective: Literal["mlm", "rtd"] = "mlm"
     masking: Literal["token", "span"] = "token"
-    mask_rate: float = Field(0.3, gt=0, lt=1)
+    mask_rate: float = Field(default=0.3, gt=0, lt=1)
     keep_share: Share = 0.0
     """Of the chosen positions, those that stay as they are."""
     random_share: Share = 0.0
@@ -80,21 +86,19 @@ class Recipe(Optimization):
     """Rows of `length` tokens a step. Steps at another length hold as many tokens."""
     max_tokens_per_pass: Count = 32768
     """A larger batch is split and its gradients are summed."""
-    length: Count = Field(128, ge=8)
-    """Held-out loss is always measured at this length."""
-    length_schedule: dict[Share, Annotated[float, Field(gt=0)]] = {
-        0: 0.125,
-        0.4: 0.25,
-        0.7: 0.5,
-        0.9: 1,
-    }
-    """From each share of the run on, the row length as a multiple of `length`."""
+    length: Count = Field(default=128, ge=8)
+    """The test loss is measured at this length."""
+    short_rows: dict[Share, Count] = {0.07: 4, 0.2: 8, 0.35: 16, 0.55: 32, 0.75: 64}
+    """Until each share of the run, rows are cut into pieces of about this length."""
+    final_length: Count | None = None
+    """A multiple of `length`, for the last `final_length_share` of the run."""
+    final_length_share: Share = 0.1
     dropout: Annotated[float, Field(ge=0, lt=1)] | Literal["auto"] = "auto"
     """`auto` is 0.1 if the budget is more than four passes over the corpus, and else 0."""
     init_std: Annotated[float, Field(gt=0)] | Literal["auto"] = "auto"
     """`auto` is sqrt(2 / (5 width))."""
-    unigram_bias: bool = True
-    """Start the output bias at the log token frequencies."""
+    head_start: bool = True
+    """Start from unigram output biases, sinusoidal positions and small post-norm branches."""
     curve_points: Count = 10
     curve_tokens: Count = 32768
     """How much of the `search` split each point of the curve is measured on."""
@@ -119,15 +123,15 @@ class Tuning(Optimization):
 
     optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "adamw"
     betas: tuple[Share, Share] = (0.9, 0.98)
-    weight_decay: float = Field(0.01, ge=0)
+    weight_decay: float = Field(default=0.01, ge=0)
     warmup_share: Share = 0.1
     decay_share: Share = 0.9
     lr: Rates = [0.0005]
     """From a list, each run gets the rate that does best on the held-back training slice."""
     epochs: Count = 3
     batch_size: Count = 32
-    max_length: Count = Field(128, ge=8)
-    dropout: float = Field(0.0, ge=0, lt=1)
+    max_length: Count = Field(default=128, ge=8)
+    dropout: float = Field(default=0.0, ge=0, lt=1)
     pooling: Literal["mean", "first"] = "mean"
 
 

@@ -31,10 +31,7 @@ class Corpus:
     def __init__(self, tokens: Artifact[Any], recipe: Recipe, seed: int, device: Device) -> None:
         self.tokens, self.recipe, self.seed, self.device = tokens, recipe, seed, device
         self.step_tokens = recipe.batch_size * recipe.length
-        self.lengths = {
-            start: round(recipe.length * x) for start, x in sorted(recipe.length_schedule.items())
-        }
-        longest = max(recipe.length, *self.lengths.values())
+        longest = recipe.final_length or recipe.length
         self.stream = TokenStream(tokens.folder / "train.parquet", longest, seed)
 
     @cached_property
@@ -49,42 +46,57 @@ class Corpus:
         passes = budget / self.tokens.facts["tokens"]["train"]
         return DROPOUT if passes > MAX_PASSES_WITHOUT_DROPOUT else 0.0
 
+    def row_length(self, share_done: float) -> int:
+        recipe = self.recipe
+        for until, wanted in sorted(recipe.short_rows.items()):
+            if share_done < until:
+                return next(
+                    (n for n in range(wanted, recipe.length) if recipe.length % n == 0),
+                    recipe.length,
+                )
+        if recipe.final_length and share_done >= 1 - recipe.final_length_share:
+            return recipe.final_length
+        return recipe.length
+
     def training(self, step: int, share_done: float) -> list[Batch]:
         """One step's batch, split into forward passes. The masks do not depend on that split."""
-        started = [length for start, length in self.lengths.items() if start <= share_done]
-        length = started[-1] if started else self.recipe.length
-        blocks = self.step_tokens // self.stream.length
-        rows = _with_cls(self.stream.read(step * blocks, blocks).reshape(-1, length))
+        length, blocks = self.row_length(share_done), self.step_tokens // self.stream.length
+        rows = self.stream.read(step * blocks, blocks).reshape(-1, max(length, self.recipe.length))
         rng = np.random.default_rng([self.seed, step, 1])
-        masked = mask_for_training(rows, self.recipe, len(self.frequencies), rng)
-        return self._split(masked, self.recipe.max_tokens_per_pass)
+        masked = mask_for_training(_with_cls(rows), self.recipe, len(self.frequencies), rng)
+        return self._split(masked, length, self.recipe.max_tokens_per_pass)
 
     def held_out(
-        self, split: str, max_tokens: int | None = None, batch_tokens: int | None = None
+        self,
+        split: str,
+        max_tokens: int | None = None,
+        batch_tokens: int | None = None,
+        length: int | None = None,
     ) -> list[Batch]:
+        """Fixed masks on whole rows, which are then cut to `length` if that is given."""
         rows = held_out_rows(
             self.tokens.folder / f"{split}.parquet", self.recipe.length, max_tokens
         )
         masked = mask_held_out(_with_cls(rows), np.random.default_rng(0))
-        return self._split(
-            masked, batch_tokens or HELD_OUT_BATCH_TOKENS[self.device.torch_device.type]
-        )
+        batch_tokens = batch_tokens or HELD_OUT_BATCH_TOKENS[self.device.torch_device.type]
+        return self._split(masked, min(length or rows.shape[1], rows.shape[1]), batch_tokens)
+
+    def curve_batches(self, steps_done: int, steps: int) -> list[Batch]:
+        """Rows no longer than the model has seen, or rates would be compared on extrapolation."""
+        length = self.row_length((steps_done - 1) / steps) if steps_done < steps else None
+        return self.held_out("search", self.recipe.curve_tokens, length=length)
 
     def unigram_loss(self, batches: list[Batch]) -> float:
         """What a model scores that ignores all context."""
         targets = np.concatenate([batch.targets.cpu().numpy() for batch in batches])
         return float(-np.log(self.frequencies[targets]).mean())
 
-    def _split(self, masked: Masked, max_tokens: int) -> list[Batch]:
-        length = masked.ids.shape[1]
-        rows, batches = max(1, max_tokens // length), []
-        for first in range(0, len(masked.ids), rows):
-            low, high = np.searchsorted(masked.selected, [first * length, (first + rows) * length])
-            parts = (
-                masked.ids[first : first + rows],
-                masked.selected[low:high] - first * length,
-                masked.targets[low:high],
-            )
+    def _split(self, masked: Masked, length: int, max_tokens: int) -> list[Batch]:
+        ids, size, batches = masked.ids.ravel(), max(1, max_tokens // length) * length, []
+        for start in range(0, len(ids), size):
+            inside = slice(*np.searchsorted(masked.selected, [start, start + size]))
+            rows = ids[start : start + size].reshape(-1, length)
+            parts = rows, masked.selected[inside] - start, masked.targets[inside]
             batches.append(Batch(*map(self.device.tensor, parts)))
         return batches
 

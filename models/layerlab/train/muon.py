@@ -29,7 +29,7 @@ class Muon(torch.optim.Optimizer):
     """Gives `torch.optim.Muon`'s update with `match_rms_adamw`, in a few calls instead of many."""
 
     def __init__(
-        self, groups: Iterable[dict[str, Any]], dtype: torch.dtype, momentum: float = 0.95
+        self, groups: Iterable[dict[str, Any]], dtype: torch.dtype, momentum: float
     ) -> None:
         super().__init__(groups, {"momentum": momentum})
         self.dtype = dtype

@@ -16,12 +16,6 @@ DISCRIMINATOR_WEIGHT = 50
 GENERATOR_HEAD_WIDTH = 64
 
 
-def unigram_bias(frequencies: np.ndarray, vocab_size: int) -> Tensor:
-    """An output bias that spares the first steps from learning how common each token is."""
-    unused = vocab_size - len(frequencies)  # a small corpus may not fill the vocabulary
-    return torch.from_numpy(np.log(np.pad(frequencies, (0, unused), "minimum"))).float()
-
-
 def summed_loss(model: MaskedLanguageModel, batch: Batch) -> Tensor:
     return F.cross_entropy(model(batch.ids, batch.selected).float(), batch.targets, reduction="sum")
 
@@ -79,7 +73,7 @@ class ReplacedTokens(Objective):
             yield generator_loss / count_targets(batches) + DISCRIMINATOR_WEIGHT * detection_loss
 
     def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> Iterator[Tensor]:
-        """Against fixed unigram replacements: against its own generator, a worse run looks better."""
+        """On fixed unigram replacements: a run with a worse generator would look better."""
         rng = np.random.default_rng(0)
         for batch in batches:
             sampled = rng.choice(len(frequencies), len(batch.targets), p=frequencies)

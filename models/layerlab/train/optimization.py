@@ -37,7 +37,10 @@ def make_optimizers(
     members = defaultdict(list)
     for name, parameter in parameters.items():
         peak = lr * settings.layer_decay ** heights[name]
-        peak *= settings.embedding_lr_scale if parameter in tables else 1
+        if "sublayers" in name:
+            peak *= settings.bias_lr_scale if parameter.ndim == 1 else 1
+        elif parameter not in matrices:
+            peak *= settings.outer_lr_scale
         decay = settings.weight_decay if parameter.ndim > 1 and parameter not in tables else 0.0
         # Orthogonalising a classifier's few rows would force them apart at a fixed speed.
         by_muon = settings.optimizer == "muon" and parameter in matrices and len(parameter) >= 8
@@ -53,7 +56,7 @@ def make_optimizers(
             Lamb(groups[False], settings.betas, settings.eps, settings.optimizer == "bert-adam")
         ]
     adam = torch.optim.AdamW(groups[False], betas=settings.betas, eps=settings.eps, fused=True)
-    return [adam, Muon(groups[True], device.dtype)] if groups[True] else [adam]
+    return [adam, Muon(groups[True], device.dtype, settings.betas[0])] if groups[True] else [adam]
 
 
 def _blocks_below_head(parameters: Mapping[str, nn.Parameter]) -> dict[str, int]:

@@ -17,6 +17,7 @@ from ..study.stages import PretrainStage
 from .batches import Batch, Corpus
 from .checkpoints import ResumePoint, save_tensors
 from .device import find_device
+from .head_start import give_head_start
 from .loop import Trainer
 from .models import (
     ARCHITECTURE_FILE,
@@ -26,7 +27,7 @@ from .models import (
     shape_of,
     write_architecture,
 )
-from .objectives import OBJECTIVES, Objective, unigram_bias
+from .objectives import OBJECTIVES, Objective
 from .resumable import ResumableRun, evenly_spaced
 
 CURVE_SCHEMA = pa.schema(
@@ -58,7 +59,6 @@ class Pretraining:
         self.corpus = Corpus(
             artifact.inputs["tokens"], self.recipe, self.settings.seed, self.device
         )
-        self.curve_batches = self.corpus.held_out("search", self.recipe.curve_tokens)
         self.steps = self.settings.tokens // self.corpus.step_tokens
         self.measured_steps = evenly_spaced(self.steps, self.recipe.curve_points)
 
@@ -121,10 +121,8 @@ class Pretraining:
         model = OBJECTIVES[recipe.objective](
             Encoder(self.architecture, shape_of(settings), init_std(recipe))
         )
-        if recipe.unigram_bias:
-            model.language_model.mlm.bias.data = unigram_bias(
-                corpus.frequencies, settings.vocab_size
-            )
+        if recipe.head_start:
+            give_head_start(model, corpus.frequencies)
         set_dropout(model, corpus.dropout(settings.tokens))
         trainer = Trainer(
             model.to(self.device.torch_device),
@@ -139,7 +137,7 @@ class Pretraining:
             f"{self.artifact.label} at rate {lr:g}",
             trainer,
             corpus.step_tokens,
-            lambda: self._held_out_loss(model, self.curve_batches),
+            lambda: self._held_out_loss(model, corpus.curve_batches(trainer.step, self.steps)),
             ResumePoint(self.artifact.folder, f"lr{lr}"),
         )
 
@@ -166,7 +164,7 @@ class Pretraining:
 
 
 def _layer_weights(model: torch.nn.Module) -> list[dict[str, Any]]:
-    """How much each block (from 1; the last may be the output) reads of each source (0: embeddings)."""
+    """What each block (from 1, then any output mix) reads of each source (0: embeddings)."""
     return [
         {"block": len(logits), "source": source, "weight": weight}
         for wiring in model.modules()

@@ -12,7 +12,7 @@ POOL_GROUPS = 128  # row groups held and shuffled together; this bounds memory f
 
 
 class TokenStream:
-    """An endless sequence of blocks of `length` tokens; each pass has an order and offset of its own."""
+    """Endless blocks of `length` tokens; each pass has an order and an offset of its own."""
 
     def __init__(self, path: Path, length: int, seed: int) -> None:
         self.file, self.length, self.seed = pq.ParquetFile(path), length, seed
@@ -59,7 +59,9 @@ class TokenStream:
 def held_out_rows(path: Path, length: int, max_tokens: int | None) -> np.ndarray:
     """Rows of a held-out split: all of them, or a fixed sample from all over it."""
     ids = np.concatenate([group.to_numpy() for group in read_column(path, "id")], dtype=np.int64)
-    rows = _whole_rows(ids, min(length, len(ids)))
+    rows = _whole_rows(ids, length)
+    if not len(rows):
+        raise InputError(f"the {path.stem} split is shorter than one row of {length} tokens")
     order = np.random.default_rng(0).permutation(len(rows))
     return rows[order[: max(1, max_tokens // length) if max_tokens else None]]
 

@@ -59,7 +59,7 @@ class Attention(Layer):
     def _position_scores(self, q: Tensor, k: Tensor, context: Context, scale: float) -> Tensor:
         assert context.buckets is not None
         relative_q, relative_k = project(self.dropout(context.relative), self.q, self.k)
-        # Seen from a query, offset j - i is distance i - j reversed; seen from a key it is the same.
+        # Distances are query minus key: the reverse of offsets from a query, not from a key.
         for_queries = split_heads(
             relative_k.index_select(0, context.buckets[1:].flip(0)), self.heads
         )

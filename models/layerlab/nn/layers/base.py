@@ -40,7 +40,7 @@ class Layer(nn.Module):
         """Depart from the common start: truncated normal matrices and zero biases."""
 
     def mixing_flops(self, length: int, relative: bool) -> int:
-        """A token's forward FLOPs in products other than `nn.Linear`'s, which are counted anyway."""
+        """A token's forward FLOPs in products other than those of its `nn.Linear` maps."""
         return 0
 
 

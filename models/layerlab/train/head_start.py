@@ -1,0 +1,41 @@
+"""The `fast` recipe's starting weights, which shorten the stay on the unigram plateau."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..nn.encoder import Encoder
+from ..nn.heads import MaskedTokenHead
+
+SLOWEST_POSITION_FREQUENCY = 0.01  # in radians a token; the fastest is 1
+
+
+@torch.no_grad()
+def give_head_start(model: nn.Module, frequencies: np.ndarray) -> None:
+    """Changes where training starts, and nothing in any architecture."""
+    for module in model.modules():
+        if isinstance(module, MaskedTokenHead):
+            unused = len(module.bias) - len(
+                frequencies
+            )  # a small corpus may not fill the vocabulary
+            module.bias.copy_(torch.from_numpy(np.log(np.pad(frequencies, (0, unused), "minimum"))))
+        if isinstance(module, Encoder) and module.embed.absolute:
+            _start_as_waves(module.embed.position.weight, module.init_std)
+        if isinstance(module, Encoder) and not module.wiring.pre_norm:
+            _shrink_branches(module)
+
+
+def _start_as_waves(table: torch.Tensor, std: float) -> None:
+    """Then "the next position" is one linear map, which short rows teach for long ones too."""
+    length, width = table.shape
+    angles = torch.arange(length)[:, None] * SLOWEST_POSITION_FREQUENCY ** (
+        torch.arange(0, width, 2) / width
+    )
+    table.copy_(1.2 * std * torch.cat([angles.sin(), angles.cos()], 1)[:, :width])
+
+
+def _shrink_branches(encoder: Encoder) -> None:
+    """Each post-norm layer dilutes its input by what it adds; 24 of them would erase the tokens."""
+    for layer in encoder.layers:
+        if isinstance(last := getattr(layer, "out", getattr(layer, "down", None)), nn.Linear):
+            last.weight.mul_(len(encoder.layers) ** -0.5)

@@ -1,0 +1,89 @@
+import bz2
+import gzip
+import json
+import lzma
+
+import pandas as pd
+import pytest
+
+from layerlab.data.tables import read_rows
+from layerlab.errors import InputError
+
+ROWS = [['She said "no", twice', "yes"], ["n/a", "no"], ["café; 東京", "yes"]]
+CSV = 'text,label\n"She said ""no"", twice",yes\nn/a,no\ncafé; 東京,yes\n'
+FILES = {
+    "clean.csv": CSV,
+    "bom.csv": "\ufeff" + CSV,
+    "crlf.csv": CSV.replace("\n", "\r\n"),
+    "cr.csv": CSV.replace("\n", "\r"),
+    "blank-rows.csv": CSV.replace("\n", "\n,\n\n"),
+    "title.csv": "My text, with a label\n\n" + CSV,
+    "header-case.CSV": CSV.replace("text,label", " Text , LABEL"),
+    "trailing-commas.csv": CSV.replace("\n", ",\n"),
+    "repeated-header.csv": CSV.replace("n/a", "text,label\nn/a"),
+    "semicolons.csv": 'text;label\n"She said ""no"", twice";yes\nn/a;no\n"café; 東京";yes',
+    "glue.tsv": 'label\ttext\nyes\tShe said "no", twice\nno\tn/a\nyes\tcafé; 東京\n',
+    "spreadsheet.tsv": 'text\tlabel\n"She said ""no"", twice"\tyes\nn/a\tno\ncafé; 東京\tyes\n',
+    "lines.jsonl": "\n\n".join(json.dumps({"Text": text, "label": label}) for text, label in ROWS),
+}
+
+
+def read(path):
+    return [values for _, values in read_rows(path, ["text", "label"])]
+
+
+def write(folder, name, content):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_files_as_people_save_them(tmp_path, name):
+    assert read(write(tmp_path, name, FILES[name])) == ROWS
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed_files(tmp_path, suffix, module):
+    assert read(write(tmp_path, f"a.csv.{suffix}", module.compress(CSV.encode()))) == ROWS
+
+
+def test_parquet(tmp_path):
+    pd.DataFrame(ROWS, columns=["text", "label"]).to_parquet(tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet") == ROWS
+
+
+def test_unbalanced_quotes_in_a_tsv_swallow_no_rows(tmp_path):
+    path = write(tmp_path, "a.tsv", 'text\tlabel\n"Open\t0\nmiddle\t1\nclose"\t0\n')
+    assert read(path) == [['"Open', "0"], ["middle", "1"], ['close"', "0"]]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_quoted_line_breaks(tmp_path, name, mark):
+    assert read(write(tmp_path, name, f'text{mark}label\n"two\nlines"{mark}0\n')) == [
+        ["two\nlines", "0"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", 'text,label\n"x\ny",0\nHello, world,1\n', r"a.csv, line 4: 3 fields"),
+        ("a.csv", "text,label\nfine,0\nshort\n", r"line 3: 1 fields"),
+        ("a.csv", 'text,label\nfine,0\n"open,1\nnext,0\n', r"line 3: broken quoting"),
+        ("a.csv", "sentence,label\nx,0\n", "no header with the columns"),
+        ("a.csv", "text,text,label\nx,y,0\n", "more than one column 'text'"),
+        ("a.csv", "", "it is empty"),
+        ("a.csv", CSV.encode("utf-16"), "save it as UTF-8"),
+        ("a.csv", "text,label\ncafé,0".encode("cp1252"), "save it as UTF-8"),
+        ("a.csv.gz", gzip.compress(CSV.encode())[:-12], "cannot read"),
+        ("a.csv.gz", gzip.compress(CSV.encode())[:12] + b"\xff" * 60, "cannot read"),
+        ("a.csv.xz", b"not compressed", "cannot read"),
+        ("a.jsonl", '{"text": "x", "label": 0}\n{"text": ', "line 2: expected one JSON object"),
+        ("a.parquet", "text", "cannot read"),
+        ("a.xlsx", "text", "must end in one of"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_bad_files_are_refused_with_place_and_cause(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(write(tmp_path, name, content))

@@ -1,0 +1,126 @@
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from helpers import randomized, zoo
+from layerlab.nn.encoder import Encoder
+from layerlab.nn.formula import Formula
+from layerlab.nn.heads import Classifier
+from layerlab.nn.layers import LAYERS, Context
+from layerlab.nn.layers.attention import attend
+from layerlab.nn.spec import Architecture, ArchitectureError, Choice, Shape
+from layerlab.nn.wirings import WIRINGS, _WeightedSum
+from layerlab.study.inputs import zoo_names
+
+SHAPE = Shape(width=16, heads=2, vocab_size=40)
+ORDINARY = "matmul(softmax(scale(matmul(q, transpose(k)))), v)"
+FORMULAS = [
+    ORDINARY,
+    "matmul(q, matmul(transpose(k), v))",
+    "transpose(softmax(transpose(add(q, k))))",
+    "matmul(softmax(distance(q, k)), v)",
+    "matmul(p, cosine(transpose(q), transpose(k)))",
+    "matmul(p, distance(transpose(q), transpose(k)))",
+]
+LAYER_ENTRIES = [name for name in LAYERS.classes if name != "graph-attention"]
+LAYER_ENTRIES += [{"type": "light-conv", "kernel": 65}]
+LAYER_ENTRIES += [{"type": "graph-attention", "formula": formula} for formula in FORMULAS]
+
+
+def assert_ignores_padding_and_neighbours(architecture):
+    torch.manual_seed(0)
+    model = randomized(Classifier(Encoder(architecture, SHAPE), 3)).double().eval()
+    ids, lengths = torch.randint(40, (3, 21)), [21, 8, 1]
+    together = model(ids, torch.arange(21) < torch.tensor(lengths)[:, None])
+    for row, length in enumerate(lengths):
+        alone = model(ids[row : row + 1, :length], torch.ones(1, length, dtype=torch.bool))
+        torch.testing.assert_close(together[row], alone[0])
+
+
+@pytest.mark.parametrize("layer", LAYER_ENTRIES, ids=str)
+@pytest.mark.parametrize("wiring", list(WIRINGS.classes))
+@pytest.mark.parametrize("positions", ["absolute", "relative"])
+def test_no_layer_reads_padding(layer, wiring, positions):
+    assert_ignores_padding_and_neighbours(
+        Architecture.parse(
+            {"layers": [layer], "repeat": 2, "wiring": wiring, "positions": positions}
+        )
+    )
+
+
+@pytest.mark.parametrize("name", zoo_names())
+def test_no_zoo_model_reads_padding(name):
+    assert_ignores_padding_and_neighbours(zoo(name))
+
+
+@pytest.mark.parametrize("name", zoo_names())
+def test_the_bf16_path_gives_the_fp32_gradients(name):
+    torch.manual_seed(0)
+    model = Classifier(Encoder(zoo(name).at_depth(2), SHAPE), 3)
+    ids, mask = torch.randint(40, (4, 20)), torch.arange(20) < torch.tensor([[20], [9], [15], [3]])
+
+    def gradient(bf16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            loss = F.cross_entropy(model(ids, mask).float(), torch.tensor([0, 1, 2, 0]))
+        return torch.cat(
+            [part.flatten() for part in torch.autograd.grad(loss, list(model.parameters()))]
+        )
+
+    assert F.cosine_similarity(gradient(True), gradient(False), 0) > 0.999
+
+
+def test_plain_products_agree_with_the_fused_kernel():
+    q, k, v = torch.randn(3, 2, 2, 12, 8).bfloat16()
+    bias = torch.randn(2, 2, 12, 12).bfloat16()
+    fused = attend(q.float(), k.float(), v.float(), 0.3, bias, nn.Dropout(0))
+    torch.testing.assert_close(
+        attend(q, k, v, 0.3, bias, nn.Dropout(0)).float(), fused, atol=0.04, rtol=0
+    )
+
+
+def test_a_graph_of_ordinary_attention_is_attention_on_the_fused_kernel():
+    attention = LAYERS.build(Choice("attention"), SHAPE)
+    x = torch.randn(2, 8, 16)  # as long as a head is wide, so that shapes alone prove nothing
+    for formula, fused in [(ORDINARY, True), (f"neg(neg({ORDINARY}))", False)]:
+        graph = LAYERS.build(Choice("graph-attention", {"formula": formula}), SHAPE)
+        graph.load_state_dict(attention.state_dict())
+        with torch.profiler.profile() as profile:
+            output = graph(x, Context())
+        torch.testing.assert_close(output, attention(x, Context()))
+        assert any("scaled_dot_product" in event.name for event in profile.events()) == fused
+
+
+def test_the_learned_mix_has_the_right_gradient():
+    inputs = [
+        torch.randn(size, dtype=torch.double, requires_grad=True)
+        for size in (3, (2, 4), (2, 4), (2, 4))
+    ]
+    assert torch.autograd.gradcheck(_WeightedSum.apply, inputs)
+
+
+def test_equal_sub_formulas_are_one_node():
+    assert len(Formula.parse("add(neg(add(q, k)), add(q, k))").operations) == 3
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"layers": ["atention"]}, "unknown layer 'atention'"),
+        ({"layers": []}, "1 to 1024 layers"),
+        ({"layers": ["attention"], "repeat": 10**12}, "1 to 1024 layers"),
+        ({"layer": ["attention"]}, "unknown key 'layer'"),
+        ({"layers": [3]}, "expected a name"),
+        ({"layers": ["attention"], "wiring": "elc"}, "pairs of layers"),
+        ({"layers": ["attention"], "positions": "rotary"}, "positions is 'rotary'"),
+        ({"layers": [{"type": "light-conv", "kernel": 4}]}, "kernel must be odd"),
+        ({"layers": [{"type": "light-conv", "size": 3}]}, "unexpected keyword argument 'size'"),
+        ({"layers": [{"type": "graph-attention", "formula": "matmul(q, k)"}]}, "cannot combine"),
+        ({"layers": [{"type": "graph-attention", "formula": "cosine(q, k)"}]}, "ends as n x n"),
+        ({"layers": [{"type": "graph-attention", "formula": "open('x')"}]}, "is not an input"),
+        ({"layers": [{"type": "graph-attention", "formula": "add(q,"}]}, "cannot read"),
+    ],
+)
+def test_illegal_architectures_are_refused_with_the_cause(data, message):
+    with pytest.raises(ArchitectureError, match=message):
+        Encoder(Architecture.parse(data), SHAPE)

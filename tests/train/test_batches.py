@@ -1,0 +1,70 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from layerlab.data.vocabulary import CLS, MASK, SEP
+from layerlab.study.training_settings import Recipe
+from layerlab.train import stream
+from layerlab.train.masking import mask_for_training, mask_held_out
+
+
+@pytest.fixture
+def numbered(tmp_path, monkeypatch):
+    """Each token is its own position; there are several pools of row groups."""
+    monkeypatch.setattr(stream, "POOL_GROUPS", 3)
+    pq.write_table(
+        pa.table({"id": np.arange(640, dtype=np.int32)}), tmp_path / "t", row_group_size=64
+    )
+    return tmp_path / "t"
+
+
+def test_each_pass_sees_every_token_once_in_a_new_order(numbered):
+    first, second = stream.TokenStream(numbered, 8, 0).read(0, 160).reshape(2, -1)
+    assert sorted(first) == sorted(second) == list(range(640))
+    assert first.tolist() != second.tolist()
+
+
+def test_a_stream_can_be_entered_anywhere(numbered):
+    whole = stream.TokenStream(numbered, 8, 0).read(0, 200)
+    for start in (0, 23, 79, 131):
+        assert (
+            stream.TokenStream(numbered, 8, 0).read(start, 40) == whole[start : start + 40]
+        ).all()
+
+
+def rows_with_specials(length):
+    rows = np.random.default_rng(0).integers(10, 1000, (2000, length + 2))
+    rows[:, 0], rows[:, -1] = CLS, SEP
+    return rows
+
+
+def test_held_out_masks_hide_15_percent_and_no_special_token():
+    rows = rows_with_specials(30)
+    ids, selected, targets = mask_held_out(rows, np.random.default_rng(0))
+    assert np.flatnonzero(ids == MASK).tolist() == selected.tolist()
+    assert len(selected) == 0.15 * rows.size
+    assert (targets == rows.ravel()[selected]).all()
+    assert targets.min() >= 10
+
+
+@pytest.mark.parametrize("masking", ["token", "span"])
+def test_chosen_positions_are_masked_kept_or_replaced(masking):
+    rows, recipe = (
+        rows_with_specials(126),
+        Recipe(masking=masking, keep_share=0.1, random_share=0.2),
+    )
+    ids, selected, targets = mask_for_training(rows, recipe, 1000, np.random.default_rng(0))
+    shown = ids.ravel()[selected]
+    assert (shown == MASK).mean() == pytest.approx(0.7, abs=0.015)
+    assert (shown == targets).mean() == pytest.approx(0.1, abs=0.015)
+    assert (np.delete(ids, selected) == np.delete(rows, selected)).all()
+
+
+@pytest.mark.parametrize(("length", "published_rate"), [(126, 0.16), (20, 0.21)])
+def test_span_masking_covers_as_much_as_the_official_code(length, published_rate):
+    rows, recipe = rows_with_specials(length), Recipe(masking="span", mask_rate=0.15)
+    _, selected, targets = mask_for_training(rows, recipe, 1000, np.random.default_rng(0))
+    assert len(selected) / (len(rows) * length) == pytest.approx(published_rate, abs=0.012)
+    assert (np.diff(selected) == 1).mean() > 0.5
+    assert targets.min() >= 10

@@ -1,0 +1,135 @@
+import shutil
+
+import pandas as pd
+import pytest
+import torch
+
+from helpers import TOY_TASK, run, small_plan
+from layerlab.errors import InputError
+from layerlab.train import device
+from layerlab.train.batches import Corpus
+from layerlab.train.checkpoints import load_tensors
+from layerlab.train.models import WEIGHTS_FILE, load_weights
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+
+def pretrained(plan, model="ltg-bert"):
+    return plan.entrants[model].pretrained[0]
+
+
+def weights(artifact):
+    return load_tensors(artifact.folder / WEIGHTS_FILE)[0]
+
+
+def test_a_model_learns_and_stores_a_curve():
+    artifact = pretrained(run(small_plan(pretrain={"tokens": 51200, "lr": 0.008})))
+    assert artifact.facts["test_loss"] < artifact.facts["unigram_loss"] - 0.5
+    assert pd.read_parquet(artifact.folder / "curves.parquet")["tokens"].tolist() == [
+        12800,
+        25600,
+        38400,
+        51200,
+    ]
+    assert not (artifact.folder / "resume").exists()
+
+
+def test_the_best_rate_runs_on_as_if_it_had_run_alone():
+    tuned = pretrained(run(small_plan(pretrain={"lr": [1e-6, 0.004, 30], "trial_share": 0.5})))
+    assert (tuned.facts["lr"], tuned.facts["lr_at_edge"]) == (0.004, False)
+    torch.testing.assert_close(
+        weights(tuned), weights(pretrained(run(small_plan()))), atol=0, rtol=0
+    )
+    assert pd.read_parquet(tuned.folder / "curves.parquet").query("lr == 1e-6")["step"].max() == 20
+
+
+def test_a_winner_at_the_edge_is_flagged():
+    facts = pretrained(run(small_plan(pretrain={"lr": [1e-6, 0.004], "trial_share": 0.5}))).facts
+    assert (facts["lr"], facts["lr_at_edge"]) == (0.004, True)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"dropout": 0.1, "lr": [0.002, 0.004]},
+        {"optimizer": "lamb", "objective": "rtd", "masking": "span"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_resumed_run_ends_like_an_unbroken_one(
+    recipe, damaged, monkeypatch, interrupt_at, caplog
+):
+    monkeypatch.setenv("LAYERLAB_CHECKPOINT_SECONDS", "0")
+    plan = small_plan(pretrain=recipe)
+    artifact = pretrained(run(plan))
+    unbroken = weights(artifact)
+    shutil.rmtree(artifact.folder)
+    with interrupt_at(step=33):
+        run(plan)
+    for path in (artifact.folder / "resume").glob("*.safetensors") if damaged else ():
+        path.write_bytes(path.read_bytes()[:-1] + b"?")
+    with caplog.at_level("INFO"):
+        run(plan)
+    assert f"resuming at step {20 if damaged else 30}" in caplog.text
+    torch.testing.assert_close(weights(artifact), unbroken, atol=0, rtol=0)
+
+
+def test_splitting_a_batch_does_not_change_the_result(monkeypatch):
+    fp32 = device.Device(torch.device("cpu"), torch.float32, "cpu")
+    monkeypatch.setattr("layerlab.train.pretrain.find_device", lambda: fp32)
+    whole, split = (
+        pretrained(run(small_plan(pretrain={"max_tokens_per_pass": size}))) for size in (256, 96)
+    )
+    assert split.facts["test_loss"] == pytest.approx(whole.facts["test_loss"], abs=1e-4)
+
+
+def test_divergence_is_a_result_that_fine_tuning_passes_on():
+    plan = run(small_plan(pretrain={"lr": 1e30}, tasks=[TOY_TASK]))
+    facts = pretrained(plan).facts
+    assert facts["status"] == "diverged"
+    assert 1 < facts["diverged_at"] <= 10
+    assert plan.entrants["ltg-bert"].finetuned[0, "toy"][0].facts == {"status": "diverged"}
+    assert plan.entrants["untrained"].finetuned[0, "toy"][0].facts["status"] == "trained"
+
+
+def test_weights_refuse_another_tokenizer():
+    with pytest.raises(InputError, match="another tokenizer"):
+        load_weights(pretrained(run(small_plan())).folder, "0" * 64)
+
+
+def test_the_paper_recipe_trains_each_model_its_own_way():
+    shared = {
+        "recipe": "paper",
+        "length": 8,
+        "lr": None,
+        "short_rows": None,
+        "final_length": 32,
+        "tokens": 1280,
+    }
+    plan = run(
+        small_plan(
+            models=["electra", "lv-bert", "elc-bert-weighted-output"],
+            pretrain=shared,
+            tasks=[TOY_TASK],
+            finetune={"epochs": 1},
+        )
+    )
+    for name in ("electra", "lv-bert"):
+        assert pretrained(plan, name).facts["status"] == "trained"
+        assert "test_loss" not in pretrained(plan, name).facts
+        assert {key.split(".")[0] for key in weights(pretrained(plan, name))} == {"encoder", "rtd"}
+        assert plan.entrants[name].finetuned[0, "toy"][0].facts["status"] == "trained"
+
+    elc = pretrained(plan, "elc-bert-weighted-output")
+    corpus = Corpus(plan.tokens, elc.settings.recipe, 0, device.find_device())
+    assert [corpus.training(0, share)[0].ids.shape for share in (0.89, 0.9)] == [(8, 8), (2, 32)]
+    mix = pd.read_parquet(elc.folder / "layer_weights.parquet")
+    assert mix.groupby("block")["weight"].sum().to_dict() == pytest.approx({1: 1, 2: 1})
+
+
+def test_dropout_comes_back_after_many_passes():
+    plan = run(small_plan(), "corpus", "split", "tokenizer", "tokens")
+    corpus = Corpus(plan.tokens, pretrained(plan).settings.recipe, 0, device.find_device())
+    size = plan.tokens.facts["tokens"]["train"]
+    assert (corpus.dropout(4 * size), corpus.dropout(5 * size)) == (0, 0.1)
