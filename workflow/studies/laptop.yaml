@@ -8,7 +8,8 @@ corpus:
 tokenizer: {vocab_size: 4096}
 size: tiny
 models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
-searches: [lv]
+searches:
+  - {space: lv, tokens: 3M}
 pretrain: {tokens: 6M, recipe: fast, lr: [0.002, 0.004, 0.008], seeds: [0]}
 tasks:
   - cola
