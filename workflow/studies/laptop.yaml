@@ -9,7 +9,7 @@ tokenizer: {vocab_size: 4096}
 size: tiny
 models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
 searches:
-  - {space: lv, tokens: 3M}
+  - {space: lv, tokens: 2M}
 pretrain: {tokens: 6M, recipe: fast, lr: [0.002, 0.004, 0.008], seeds: [0]}
 tasks:
   - cola

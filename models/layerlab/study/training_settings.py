@@ -73,7 +73,7 @@ class Recipe(Optimization):
     bias_lr_scale: float = Field(default=0.02, gt=0)
     lr: Rates = [0.002, 0.004, 0.008]
     """From a list, each model gets the rate that does best on the `search` split."""
-    trial_share: float = Field(default=0.2, gt=0, le=1)
+    trial_share: float = Field(default=0.15, gt=0, le=1)
     """The part of the budget after which rates are compared."""
     objective: Literal["mlm", "rtd"] = "mlm"
     masking: Literal["token", "span"] = "token"

@@ -5,32 +5,32 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..spec import Shape
-from .base import LAYERS, Context, Layer, merge_heads, project, split_heads
+from .base import LAYERS, Context, Layer, is_cpu_bf16, merge_heads, split_heads
 
 
 def attend(
     q: Tensor, k: Tensor, v: Tensor, scale: float, bias: Tensor | None, dropout: nn.Dropout
 ) -> Tensor:
-    """softmax(scale q k^T + bias) v, with q, k and v as [batch, heads, length, head width]."""
-    if q.device.type == "cpu" and q.dtype == torch.bfloat16:
-        # On CPUs the fused kernel's bf16 backward pass is several times slower than plain products.
-        scores = (q * scale) @ k.mT
-        return dropout((scores if bias is None else scores.add_(bias)).softmax(-1)) @ v
-    rate = dropout.p if dropout.training else 0.0
+    """softmax(scale q k^T + bias) v; q, k and v are [_, _, length, head width]."""
     bias = None if bias is None else bias.to(q.dtype)
-    return F.scaled_dot_product_attention(q, k, v, bias, dropout_p=rate, scale=scale)
+    if not is_cpu_bf16(q):
+        rate = dropout.p if dropout.training else 0.0
+        return F.scaled_dot_product_attention(q, k, v, bias, dropout_p=rate, scale=scale)
+    # Here the fused kernel's backward pass is several times slower than plain products.
+    scores = (q * scale if scale != 1 else q) @ k.mT
+    return dropout((scores if bias is None else scores + bias).softmax(-1)) @ v
 
 
 def scores_by_offset(x: Tensor, table: Tensor) -> Tensor:
-    """Entry [b, h, i, j] is x[b, h, i] . table[h, length + j - i]; table is [heads, 2 length, _].
+    """Entry [h, b, i, j] is x[h, b, i] . table[h, length + j - i]; table is [heads, 2 length, _].
 
     One product against every offset and a sheared view of it are twice as fast as a gather.
     """
-    batch, heads, length, _ = x.shape
-    products = x.transpose(0, 1).flatten(1, 2) @ table.mT  # [heads, batch * length, 2 length]
+    heads, batch, length, _ = x.shape
+    products = torch.bmm(x.flatten(1, 2), table.mT)  # [heads, batch * length, 2 length]
     matrix = 2 * length * length
-    strides = (matrix, batch * matrix, 2 * length - 1, 1)
-    return products.as_strided((batch, heads, length, length), strides, length)
+    strides = (batch * matrix, matrix, 2 * length - 1, 1)
+    return products.as_strided((heads, batch, length, length), strides, length)
 
 
 @LAYERS.register("attention")
@@ -48,20 +48,20 @@ class Attention(Layer):
         return (4 if relative else 2) * 2 * length * self.heads * self.head_width
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        q, k, v = (split_heads(part, self.heads) for part in project(x, self.q, self.k, self.v))
-        scale, bias = self.head_width**-0.5, context.padding_bias
+        # Scaling the query's weights is cheaper than scaling its output or the scores.
+        scale = ((1 if context.relative is None else 3) * self.head_width) ** -0.5
+        weight = torch.cat([self.q.weight * scale, self.k.weight, self.v.weight])
+        bias = torch.cat([self.q.bias * scale, self.k.bias, self.v.bias])
+        # One copy brings all three to [heads, batch, length, head width], which every product takes.
+        projected = F.linear(x, weight, bias).unflatten(-1, (3, self.heads, -1))
+        q, k, v = projected.permute(2, 3, 0, 1, 4).contiguous()
+        extra = None if context.padding_bias is None else context.padding_bias.transpose(0, 1)
         if context.relative is not None:
-            scale = (3 * self.head_width) ** -0.5
-            positional = self._position_scores(q, k, context, scale)
-            bias = positional if bias is None else positional.add_(bias)
-        return self.out(merge_heads(attend(q, k, v, scale, bias, self.dropout)))
-
-    def _position_scores(self, q: Tensor, k: Tensor, context: Context, scale: float) -> Tensor:
-        assert context.buckets is not None
-        relative_q, relative_k = project(self.dropout(context.relative), self.q, self.k)
-        # Distances are query minus key: the reverse of offsets from a query, not from a key.
-        for_queries = split_heads(
-            relative_k.index_select(0, context.buckets[1:].flip(0)), self.heads
-        )
-        for_keys = split_heads(relative_q.index_select(0, context.buckets[:-1]), self.heads)
-        return scores_by_offset(q, for_queries * scale) + scores_by_offset(k, for_keys * scale).mT
+            relative = F.linear(self.dropout(context.relative), weight, bias)
+            by_distance = split_heads(relative.index_select(0, context.buckets), 3 * self.heads)
+            relative_q, relative_k, _ = by_distance.chunk(3)
+            # Distances are query minus key: the reverse of offsets from a query, not from a key.
+            scores = scores_by_offset(q, relative_k[:, 1:].flip(1))
+            scores = scores + scores_by_offset(k, relative_q[:, :-1]).mT
+            extra = scores if extra is None else scores.add_(extra.to(scores.dtype))
+        return self.out(merge_heads(attend(q, k, v, 1, extra, self.dropout).transpose(0, 1)))

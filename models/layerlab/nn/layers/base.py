@@ -52,6 +52,11 @@ def plain_norm(x: Tensor) -> Tensor:
     return F.layer_norm(x, x.shape[-1:], eps=PLAIN_NORM_EPS)
 
 
+def is_cpu_bf16(x: Tensor) -> bool:
+    """Some of PyTorch's kernels are slow in this case, and layers go around them."""
+    return x.is_cpu and x.dtype == torch.bfloat16
+
+
 def truncated_normal_(weight: Tensor, std: float) -> None:
     nn.init.trunc_normal_(weight, std=std, a=-2 * std, b=2 * std)
 

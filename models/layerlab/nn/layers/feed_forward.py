@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..spec import Shape
-from .base import LAYERS, Context, Layer, plain_norm
+from .base import LAYERS, Context, Layer, is_cpu_bf16, plain_norm
 
 
 class _PositionWise(Layer):
@@ -43,4 +43,7 @@ class GatedFeedForward(_PositionWise):
         self.down = nn.Linear(inner, shape.width, bias=False)
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        return self.down(plain_norm(self.value(x) * F.gelu(self.gate(x), approximate="tanh")))
+        gate = self.gate(x)
+        # The exact form is three times as fast there, and within 0.0005 of the published one.
+        gate = F.gelu(gate, approximate="none" if is_cpu_bf16(gate) else "tanh")
+        return self.down(plain_norm(self.value(x) * gate))

@@ -1,0 +1,84 @@
+import json
+import shutil
+from unittest import mock
+
+import pandas as pd
+import pytest
+import yaml
+from helpers import run, small_plan
+
+from layerlab.search.sharing import SHARINGS
+
+pytestmark = pytest.mark.usefixtures("workdir")
+BUDGET = {
+    "tokens": 5120,
+    "candidates": 12,
+    "population": 4,
+    "children": 4,
+    "parents": 2,
+    "finalists": 3,
+    "finalist_steps": 2,
+    "child_steps": 2,
+    "fitness_tokens": 512,
+}
+
+
+def searched(space, **changes):
+    size = {"depth": 2, "max_length": 32}
+    return run(small_plan(models=[], size=size, searches=[{"space": space, **BUDGET, **changes}]))
+
+
+def candidates(artifact):
+    return pd.read_parquet(artifact.folder / "candidates.parquet")
+
+
+@pytest.mark.parametrize("space", ["lv", "op-nas", "joint"])
+def test_the_best_rescored_finalist_is_pretrained_from_scratch(space):
+    plan = searched(space, control=True)
+    baseline = plan.searches[f"search-{space}"].inputs["baseline"].facts["parameters"]
+    for name, search in plan.searches.items():
+        table = candidates(search)
+        assert len(table) == table["architecture"].nunique() == 12
+        assert table["parameters"].max() <= baseline
+        finalists = table.dropna(subset="final_fitness")
+        assert sorted(finalists["fitness"]) == sorted(table["fitness"])[:3]
+        winner = finalists.loc[finalists["final_fitness"].idxmin()]
+        pretrained = plan.entrants[name].pretrained[0]
+        assert yaml.safe_load((pretrained.folder / "architecture.yaml").read_text()) == json.loads(
+            winner["architecture"]
+        )
+        assert (pretrained.facts["parameters"], pretrained.facts["tokens"]) == (
+            winner["parameters"],
+            10240,
+        )
+
+
+def test_accuracy_as_fitness_under_a_cap_on_flops():
+    table = candidates(
+        searched("lv", fitness="accuracy", cost="flops", max_cost=15000).searches["search-lv"]
+    )
+    assert table["flops"].max() <= 15000
+    assert table["fitness"].between(0.01, 1).all()
+    assert table.dropna()["fitness"].max() == table["fitness"].max()
+
+
+@pytest.mark.parametrize("sharing", SHARINGS)
+def test_a_resumed_search_ends_the_same_and_scores_nothing_twice(sharing):
+    plan = searched("joint", sharing=sharing)
+    search = plan.searches["search-joint"]
+    unbroken = candidates(search)
+    shutil.rmtree(search.folder)
+    score_round, scored = SHARINGS[sharing].score_round, []
+
+    def interrupted_once(self, architectures, number):
+        scored.append(number)
+        if scored == [0, 1, 2]:
+            raise KeyboardInterrupt
+        return score_round(self, architectures, number)
+
+    with mock.patch.object(SHARINGS[sharing], "score_round", interrupted_once):
+        with pytest.raises(KeyboardInterrupt):
+            run(plan)
+        run(plan)
+    assert scored == [0, 1, 2, 2]
+    pd.testing.assert_frame_equal(candidates(search), unbroken, check_exact=True)
