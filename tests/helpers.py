@@ -1,6 +1,12 @@
 """What tests in several folders need."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import torch
+import yaml
 
 from layerlab.nn.spec import Architecture
 from layerlab.study.execute import run_job
@@ -8,6 +14,7 @@ from layerlab.study.inputs import read_architecture
 from layerlab.study.load import load_study, merge
 from layerlab.study.plan import Plan
 
+ROOT = Path(__file__).resolve().parents[1]
 SMALL_STUDY = {
     "name": "small",
     "corpus": [{"generated": 600}],
@@ -51,3 +58,28 @@ def run(plan, *stages):
         if not stages or job.stage in stages:
             run_job(job, plan.study.plugins)
     return plan
+
+
+def write_study(path="study.yaml", **changes):
+    Path(path).write_text(yaml.safe_dump(merge(SMALL_STUDY, changes)))
+    return path
+
+
+def command(module, *arguments, succeeds=True, **environment):
+    """Run `python -m module` and return all that it printed."""
+    result = subprocess.run(
+        [sys.executable, "-m", module, *map(str, arguments)],
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=500,
+    )
+    assert (result.returncode == 0) == succeeds, result.stdout
+    return result.stdout
+
+
+def snakemake(*arguments, **options):
+    return command(
+        "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", 2, *arguments, **options
+    )

@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from .errors import InputError
-from .nn.spec import ArchitectureError
 from .study.execute import run_job
 from .study.load import load_study, read_mapping
 from .study.plan import Plan
@@ -70,5 +69,5 @@ def main() -> None:
     logging.getLogger("layerlab").setLevel(logging.INFO)
     try:
         app(prog_name="layerlab")
-    except (InputError, ArchitectureError) as error:
+    except InputError as error:
         sys.exit(f"layerlab: {error}")

@@ -5,8 +5,8 @@ from unittest import mock
 import pandas as pd
 import pytest
 import yaml
-from helpers import run, small_plan
 
+from helpers import run, small_plan
 from layerlab.search.sharing import SHARINGS
 
 pytestmark = pytest.mark.usefixtures("workdir")

@@ -4,10 +4,10 @@ from random import Random
 import pytest
 import torch
 import yaml
-from helpers import randomized
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from helpers import randomized
 from layerlab.nn.costs import measure
 from layerlab.nn.encoder import Encoder, count_parameters
 from layerlab.nn.heads import MaskedLanguageModel

@@ -1,6 +1,5 @@
 """Downloads from URLs and the Hugging Face hub."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,9 +7,10 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from ..errors import InputError
+from ..study.digests import file_sha256
 from .tables import Row, find_columns
 
 TIMEOUT_SECONDS = 6
@@ -23,30 +23,35 @@ LOCAL_FILES_HINT = (
 @contextmanager
 def downloaded(url: str, sha256: str | None, folder: Path) -> Iterator[tuple[Path, str]]:
     """The file and its hash. It keeps the URL's file name, and is removed afterwards."""
-    retry = Retry(
-        total=4, connect=1, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504)
-    )
-    with (
-        TemporaryDirectory(dir=folder, suffix=".partial") as scratch,
-        requests.Session() as session,
-    ):
-        session.mount(url, HTTPAdapter(max_retries=retry))
-        path, found = (
-            Path(scratch) / (Path(unquote(urlsplit(url).path)).name.strip(".") or "text"),
-            hashlib.sha256(),
-        )
+    with TemporaryDirectory(dir=folder, suffix=".partial") as scratch:
+        path = Path(scratch) / (Path(unquote(urlsplit(url).path)).name.strip(".") or "text")
         try:
-            response = session.get(url, stream=True, timeout=(TIMEOUT_SECONDS, 60))
-            response.raise_for_status()
-            with path.open("wb") as file:
-                for chunk in response.iter_content(2**20):
-                    file.write(chunk)
-                    found.update(chunk)
+            _fetch(url, path)
         except requests.RequestException as error:
             raise InputError(f"cannot download {url}: {error}\n{LOCAL_FILES_HINT}") from None
-        if sha256 and found.hexdigest() != sha256.lower():
-            raise InputError(f"{url} has SHA-256 {found.hexdigest()}, not {sha256}")
-        yield path, found.hexdigest()
+        found = file_sha256(path)
+        if sha256 and found != sha256.lower():
+            raise InputError(f"{url} has SHA-256 {found}, not {sha256}")
+        yield path, found
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, requests.HTTPError):
+        return error.response.status_code == 429 or error.response.status_code >= 500
+    return isinstance(error, requests.RequestException)
+
+
+@retry(
+    retry=retry_if_exception(_may_pass),
+    stop=stop_after_attempt(3),
+    wait=wait_exponential(0.5),
+    reraise=True,
+)
+def _fetch(url: str, path: Path) -> None:
+    with requests.get(url, stream=True, timeout=(TIMEOUT_SECONDS, 60)) as response:
+        response.raise_for_status()
+        with path.open("wb") as file:
+            file.writelines(response.iter_content(2**20))
 
 
 def hub_commit(name: str, revision: str | None) -> str:

@@ -14,6 +14,7 @@ from ..study.plan import Plan
 from .estimates import RESAMPLES, Estimate, resampling_weights
 
 RUN_COLUMNS = ["model", "pretrain_seed", "seed", "task", "split", "metric", "value", "examples"]
+RANGES = {"loss": (0, np.inf), "mcc": (-1, 1), "average": (-1, 1)}  # other metrics lie in [0, 1]
 
 
 class Column(NamedTuple):
@@ -63,7 +64,8 @@ class Scores:
             for model, estimate in by_model.items():
                 mean, margin = estimate.mean, estimate.margin()
                 runs = min(np.isfinite(values).sum() for values in estimate.runs.values())
-                rows.append((model, *column, mean, mean - margin, mean + margin, int(runs)))
+                ends = np.clip([mean - margin, mean + margin], *RANGES.get(column.metric, (0, 1)))
+                rows.append((model, *column, mean, *ends, int(runs)))
         return pd.DataFrame(
             rows, columns=["model", *Column._fields, "mean", "ci_low", "ci_high", "runs"]
         )

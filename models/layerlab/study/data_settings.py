@@ -84,6 +84,13 @@ class TaskData(Settings):
     """The slice of the training set on which rate and stopping are chosen."""
     max_held_back: Count = 1000
 
+    @model_validator(mode="after")
+    def _dev_names_are_free(self) -> Self:
+        for name in self.dev:
+            if name.casefold() in ("train", "held_back"):
+                raise ValueError(f"a dev split cannot be named {name!r}")
+        return self
+
 
 class Task(TaskData):
     name: Name

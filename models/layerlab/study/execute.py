@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from ..errors import InputError
 from ..files import write_text
+from ..nn.spec import ArchitectureError
 from .artifacts import FORMAT_VERSION, RECORD, Artifact
 from .jobs import Job
 from .provenance import versions
@@ -63,7 +64,10 @@ def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
         for leftover in list(artifact.folder.rglob("*.partial")):
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
         started = time.perf_counter()
-        facts = module.build(artifact)
+        try:
+            facts = module.build(artifact)
+        except ArchitectureError as error:
+            raise InputError(f"model {artifact.label}: {error}") from None
         record = {
             "format": FORMAT_VERSION,
             "stage": artifact.stage,

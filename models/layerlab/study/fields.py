@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 _MULTIPLIERS = {"": 1, "k": 10**3, "M": 10**6, "B": 10**9}
-NAME_PATTERN = r"^\w[\w.+-]{0,79}$"
+NAME_PATTERN = r"^[^\W_][\w.+-]{0,79}$"
 
 
 def _expand_count(value: object) -> object:
@@ -61,6 +61,7 @@ class Settings(BaseModel):
 OneOrMore = BeforeValidator(_listed)
 Count = Annotated[int, Field(gt=0), BeforeValidator(_expand_count)]
 Share = Annotated[float, Field(ge=0, le=1)]
+BelowOne = Annotated[float, Field(ge=0, lt=1)]
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]  # safe as a file name
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Seeds = Annotated[list[Seed], Field(min_length=1), OneOrMore, AfterValidator(_distinct)]

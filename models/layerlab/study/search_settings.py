@@ -1,6 +1,6 @@
 """Settings of an architecture search, in the parts that its stages depend on."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,12 @@ class Space(Settings):
     formula_edits: float = Field(default=2.0, ge=0)
     """A random formula is ordinary attention after this many random edits, on average."""
     seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _kernels_have_a_centre(self) -> Self:
+        if any(kernel % 2 == 0 for kernel in self.kernels):
+            raise ValueError(f"kernels must be odd, not {self.kernels}")
+        return self
 
 
 class Cap(Settings):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .fields import Count, Rates, Seeds, Settings, Share, suggest
+from .fields import BelowOne, Count, Rates, Seeds, Settings, Share, suggest
 
 SIZES = {
     "tiny": {"width": 64, "heads": 2},
@@ -48,7 +48,7 @@ class Optimization(Settings):
 
     optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "muon"
     """`muon` is Muon on the matrices and AdamW on the rest."""
-    betas: tuple[Share, Share] = (0.9, 0.95)
+    betas: tuple[BelowOne, BelowOne] = (0.9, 0.95)
     eps: float = Field(default=1e-8, gt=0)
     weight_decay: float = Field(default=0.1, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
@@ -93,7 +93,7 @@ class Recipe(Optimization):
     final_length: Count | None = None
     """A multiple of `length`, for the last `final_length_share` of the run."""
     final_length_share: Share = 0.1
-    dropout: Annotated[float, Field(ge=0, lt=1)] | Literal["auto"] = "auto"
+    dropout: BelowOne | Literal["auto"] = "auto"
     """`auto` is 0.1 if the budget is more than four passes over the corpus, and else 0."""
     init_std: Annotated[float, Field(gt=0)] | Literal["auto"] = "auto"
     """`auto` is sqrt(2 / (5 width))."""
@@ -122,7 +122,7 @@ class Tuning(Optimization):
     """How a model is fine-tuned."""
 
     optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "adamw"
-    betas: tuple[Share, Share] = (0.9, 0.98)
+    betas: tuple[BelowOne, BelowOne] = (0.9, 0.98)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup_share: Share = 0.1
     decay_share: Share = 0.9
@@ -131,7 +131,7 @@ class Tuning(Optimization):
     epochs: Count = 3
     batch_size: Count = 32
     max_length: Count = Field(default=128, ge=8)
-    dropout: float = Field(default=0.0, ge=0, lt=1)
+    dropout: BelowOne = 0.0
     pooling: Literal["mean", "first"] = "mean"
 
 

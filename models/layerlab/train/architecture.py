@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 
-from ..errors import InputError
 from ..nn.costs import measure
 from ..nn.encoder import Encoder
 from ..nn.spec import Architecture, ArchitectureError
@@ -17,11 +16,8 @@ PADDING_TOLERANCE = 1e-3
 
 def build(artifact: Artifact[ArchitectureStage]) -> dict[str, Any]:
     shape = shape_of(artifact.settings)
-    try:
-        encoder = Encoder(Architecture.parse(artifact.settings.architecture), shape)
-        check_padding(encoder)
-    except ArchitectureError as error:
-        raise InputError(f"model {artifact.label}: {error}") from None
+    encoder = Encoder(Architecture.parse(artifact.settings.architecture), shape)
+    check_padding(encoder)
     write_architecture(artifact.folder / ARCHITECTURE_FILE, encoder.architecture)
     return {"parameters": measure(encoder.architecture, shape, shape.max_length).parameters}
 

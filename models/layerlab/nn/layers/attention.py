@@ -52,7 +52,7 @@ class Attention(Layer):
         scale = ((1 if context.relative is None else 3) * self.head_width) ** -0.5
         weight = torch.cat([self.q.weight * scale, self.k.weight, self.v.weight])
         bias = torch.cat([self.q.bias * scale, self.k.bias, self.v.bias])
-        # One copy brings all three to [heads, batch, length, head width], which every product takes.
+        # One copy brings all three to [heads, batch, length, head width], as the products need.
         projected = F.linear(x, weight, bias).unflatten(-1, (3, self.heads, -1))
         q, k, v = projected.permute(2, 3, 0, 1, 4).contiguous()
         extra = None if context.padding_bias is None else context.padding_bias.transpose(0, 1)

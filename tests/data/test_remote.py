@@ -1,0 +1,167 @@
+"""The real `requests` and `datasets` clients against a loopback server."""
+
+import gzip
+import hashlib
+import socket
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from helpers import command, run, small_plan, snakemake, write_study
+from layerlab.data import toy_language
+from layerlab.errors import InputError
+from loopback import serving
+
+pytestmark = pytest.mark.usefixtures("workdir")
+LINES = list(toy_language.corpus(400))
+DOWNLOAD = gzip.compress("\n".join(LINES).encode())
+GLUE_COMMIT = "bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c"
+
+
+@pytest.fixture
+def server():
+    with serving() as server:
+        server.files["/my text.txt.gz"] = DOWNLOAD
+        yield server
+
+
+def hub_environment(endpoint):
+    return {
+        "HF_ENDPOINT": endpoint,
+        "HF_HOME": str(Path("hub-cache").absolute()),
+        "HF_HUB_OFFLINE": "0",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+    }
+
+
+def hub_dataset(configs):
+    """`configs` maps config and split to a list of shards."""
+    files, cards = {}, []
+    for config, splits in configs.items():
+        cards.append(
+            {
+                "config_name": config,
+                "data_files": [{"split": split, "path": f"{config}/{split}-*"} for split in splits],
+            }
+        )
+        for split, shards in splits.items():
+            for number, shard in enumerate(shards):
+                files[f"{config}/{split}-{number:05}-of-{len(shards):05}.parquet"] = pd.DataFrame(
+                    shard
+                ).to_parquet()
+    return files | {"README.md": f"---\n{yaml.safe_dump({'configs': cards})}---\n".encode()}
+
+
+def sections(artifact):
+    return pd.read_parquet(artifact.folder / "sections.parquet")["text"].tolist()
+
+
+def local_sections():
+    Path("local.txt.gz").write_bytes(DOWNLOAD)
+    return sections(run(small_plan(corpus="local.txt.gz"), "corpus").sources[0])
+
+
+def test_a_url_gives_the_files_corpus_after_a_passing_fault(server):
+    server.failures = [503, "cut"]
+    sha256 = hashlib.sha256(DOWNLOAD).hexdigest()
+    plan = small_plan(corpus=[{"url": f"{server.url}/my%20text.txt.gz?raw=1", "sha256": sha256}])
+    assert sections(run(plan, "corpus").sources[0]) == local_sections()
+
+
+@pytest.mark.parametrize(
+    ("path", "sha256", "message"),
+    [("/my%20text.txt.gz", "ab" * 32, "has SHA-256"), ("/gone.txt", None, "404")],
+)
+def test_a_failed_download_leaves_nothing(server, path, sha256, message):
+    plan = small_plan(corpus=[{"url": server.url + path, "sha256": sha256}])
+    with pytest.raises(InputError, match=message):
+        run(plan, "corpus")
+    assert {found.name for found in plan.sources[0].folder.iterdir()} <= {".lock"}
+
+
+def test_a_hub_corpus_is_pinned_and_streamed_up_to_its_cap(server):
+    rows = [f"{line}\n" if line else "" for line in LINES]  # as in WikiText
+    shards = [{"text": rows}] * 8
+    server.datasets["someone/text"] = "a" * 40, hub_dataset({"raw": {"train": shards}})
+    corpus = [{"hub": "someone/text", "config": "raw", "max_words": 5000}]
+    command(
+        "layerlab", "stage", write_study(corpus=corpus), "corpus", **hub_environment(server.url)
+    )
+    (source,) = small_plan(corpus=corpus).sources
+    assert source.facts["revision"] == "a" * 40
+    assert 5000 <= source.facts["words"] < 5500
+    assert sections(source) == local_sections()[: source.facts["sections"]]
+    assert not any(method == "GET" and "train-00007" in path for method, path in server.requests)
+
+
+def test_glue_is_the_same_from_the_hub_and_from_its_folders(server):
+    first = ['"An open quote', "n/a", "Trailing space ", *(f"Text {i}" for i in range(9))]
+    second, two, three = first[::-1], [0, 1, 1] * 4, [0, 1, 2] * 4
+    pairs = [{"sentence1": first, "sentence2": second, "label": two}]
+    mnli = [{"premise": first, "hypothesis": second, "label": three}]
+    swapped = [{"premise": second, "hypothesis": first, "label": three}]
+    configs = {
+        "cola": dict.fromkeys(["train", "validation"], ({"sentence": first, "label": two},)),
+        "rte": dict.fromkeys(["train", "validation"], pairs),
+        "mrpc": dict.fromkeys(["train", "validation"], pairs),
+        "mnli": {"train": mnli, "validation_matched": mnli, "validation_mismatched": swapped},
+    }
+    server.datasets["nyu-mll/glue"] = GLUE_COMMIT, hub_dataset(configs)
+
+    def write(task, splits, header, *columns):
+        Path(task).mkdir(exist_ok=True)
+        rows = ["\t".join(map(str, row)) for row in zip(*columns, strict=True)]
+        for split in splits.split():
+            Path(task, f"{split}.tsv").write_text(header + "\n".join(rows))
+
+    ids, verdicts = range(12), ["entailment", "neutral", "contradiction"] * 4
+    write("CoLA", "train dev", "", ids, two, [""] * 12, first)
+    write(
+        "RTE",
+        "train dev",
+        "index\tsentence1\tsentence2\tlabel\n",
+        ids,
+        first,
+        second,
+        ["entailment", "not_entailment", "not_entailment"] * 4,
+    )
+    write(
+        "MRPC",
+        "train dev",
+        "\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\n",
+        two,
+        ids,
+        ids,
+        first,
+        second,
+    )
+    write(
+        "MNLI", "train dev_matched", "sentence1\tsentence2\tgold_label\n", first, second, verdicts
+    )
+    write("MNLI", "dev_mismatched", "sentence1\tsentence2\tgold_label\n", second, first, verdicts)
+
+    command(
+        "layerlab", "stage", write_study(tasks=list(configs)), "task", **hub_environment(server.url)
+    )
+    from_folders = run(small_plan(tasks=list(configs), glue_dir="."), "task").tasks
+    for name, from_hub in small_plan(tasks=list(configs)).tasks.items():
+        assert from_hub.facts["classes"] == from_folders[name].facts["classes"]
+        for split in from_folders[name].facts["examples"]:
+            tables = (
+                pd.read_parquet(task.folder / f"{split}.parquet")
+                for task in (from_hub, from_folders[name])
+            )
+            pd.testing.assert_frame_equal(*tables)
+
+
+def test_without_a_network_a_real_study_says_how_to_use_local_files():
+    with socket.socket() as closed:  # bound but not listening, so connections are refused
+        closed.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        output = snakemake("--config", "study=laptop", succeeds=False, **hub_environment(endpoint))
+    assert "point the study at local files" in output
+    assert "Traceback" not in output
+    assert not Path("results/_artifacts/pretrain").exists()

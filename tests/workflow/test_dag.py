@@ -1,0 +1,153 @@
+"""The real DAG, through Snakemake, on a small study with a plugin and a search."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from helpers import ROOT, TOY_TASK, run, small_plan, snakemake, write_study
+
+pytestmark = pytest.mark.xdist_group("dag")
+EXAMPLES = ROOT / "docs" / "examples"
+STUDY = {
+    "plugins": [str(EXAMPLES / "pooling.py")],
+    "models": [str(EXAMPLES / "pool-bert.yaml")],
+    "size": {"width": 32},
+    "pretrain": {"tokens": 150_000, "lr": 0.008, "batch_size": 16},
+    "searches": [
+        {
+            "space": "lv",
+            "extra_layers": ["pooling"],
+            "tokens": 5120,
+            "fitness_tokens": 512,
+            "finalist_steps": 2,
+            "fidelity": 1,
+            "fidelity_tokens": 5120,
+        }
+    ],
+    "tasks": [TOY_TASK | {"max_train": 600}],
+    "finetune": {"lr": 0.003},
+}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("it's a $folder")
+    with chdir(folder):
+        return folder, snakemake("--configfile", write_study(**STUDY))
+
+
+@pytest.fixture
+def moved(finished, workdir):
+    """A copy of the finished study's folder, as the working directory."""
+    shutil.copytree(finished[0], workdir, dirs_exist_ok=True)
+
+
+def planned(output):
+    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE)}
+
+
+@pytest.mark.usefixtures("moved")
+def test_the_run_ends_in_a_leaderboard_where_pretraining_helps():
+    results = Path("results/small")
+    average = (
+        pd.read_parquet(results / "leaderboard.parquet")
+        .query("task == 'average'")
+        .set_index("model")["mean"]
+    )
+    assert set(average.index) == {"pool-bert", "search-lv", "untrained", "majority"}
+    assert average["pool-bert"] > average["untrained"] + 0.2
+    assert (
+        pd.read_parquet(results / "candidates.parquet")["architecture"]
+        .str.contains("pooling")
+        .any()
+    )
+    assert len(pd.read_parquet(results / "fidelity.parquet")) == 1
+    assert (results / "architectures" / "search-lv.yaml").exists()
+    assert all(log.stat().st_size for log in results.glob("logs/*/*.log"))
+
+
+def test_tasks_and_models_are_checked_before_any_training(finished):
+    started = re.findall(r"^(?:local)?rule (\w+):", finished[1], re.MULTILINE)
+    assert started.index("checked") < min(started.index("supernet"), started.index("pretrain"))
+
+
+@pytest.mark.usefixtures("moved")
+def test_nothing_is_done_again_from_the_study_or_its_resolved_form():
+    for study in ("study.yaml", "results/small/study.yaml"):
+        assert "Nothing to be done" in snakemake("--configfile", study)
+
+
+@pytest.mark.usefixtures("moved")
+def test_adding_a_task_plans_only_its_own_work():
+    tasks = [*STUDY["tasks"], TOY_TASK | {"name": "second"}]
+    jobs = planned(snakemake("--dry-run", "--configfile", write_study(**STUDY | {"tasks": tasks})))
+    assert jobs == {"task": 1, "checked": 1, "finetune": 3, "leaderboard": 1, "all": 1, "total": 7}
+
+
+@pytest.mark.usefixtures("moved")
+def test_a_deleted_artifact_is_made_again():
+    shutil.rmtree(next(Path("results/_artifacts/finetune").glob("untrained*")))
+    assert planned(snakemake("--dry-run", "--configfile", "study.yaml"))["finetune"] == 1
+
+
+@pytest.mark.usefixtures("moved")
+def test_snakemakes_own_report():
+    snakemake("--configfile", "study.yaml", "--report", "report.html")
+    assert "leaderboard.html" in Path("report.html").read_text()
+
+
+@pytest.mark.usefixtures("workdir")
+@pytest.mark.parametrize("study", ["demo", "laptop", "gpu", "paper"])
+def test_shipped_studies_pass_a_dry_run(study):
+    jobs = planned(snakemake("--dry-run", "--config", f"study={study}"))
+    assert jobs["pretrain"] >= 6
+    assert jobs["finetune"] == 4 * (jobs["pretrain"] + 1)
+
+
+@pytest.mark.usefixtures("workdir")
+def test_a_layer_that_reads_padding_stops_the_run_before_training():
+    Path("leaky.py").write_text(
+        (EXAMPLES / "pooling.py").read_text().replace("context.zero_padding", "")
+    )
+    output = snakemake(
+        "--configfile", write_study(**STUDY | {"plugins": "leaky.py"}), succeeds=False
+    )
+    assert "model pool-bert: its output depends on padding" in output
+    assert not Path("results/_artifacts/pretrain").exists()
+
+
+@pytest.mark.usefixtures("workdir")
+def test_pretraining_carries_on_after_sigkill():
+    changes = {"pretrain": {"tokens": 102_400}}
+    plan = run(small_plan(**changes), "corpus", "split", "tokenizer", "tokens", "architecture")
+    artifact = plan.entrants["ltg-bert"].pretrained[0]
+    job = [
+        sys.executable,
+        "-m",
+        "layerlab",
+        "stage",
+        write_study(**changes),
+        "pretrain",
+        "--threads=1",
+    ]
+    with subprocess.Popen(job, env=os.environ | {"LAYERLAB_CHECKPOINT_SECONDS": "0"}) as process:
+        while process.poll() is None and not list(artifact.folder.glob("resume/*.previous")):
+            time.sleep(0.005)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert (
+        "resuming at step" in subprocess.run(job, check=True, capture_output=True, text=True).stderr
+    )
+    resumed = artifact.facts["test_loss"]
+    shutil.rmtree(artifact.folder)
+    run(plan)
+    assert artifact.facts["test_loss"] == resumed
