@@ -9,6 +9,7 @@ from layerlab.nn.formula import Formula
 from layerlab.nn.heads import Classifier
 from layerlab.nn.layers import LAYERS, Context
 from layerlab.nn.layers.attention import attend
+from layerlab.nn.layers.convolution import depthwise_convolution
 from layerlab.nn.spec import Architecture, ArchitectureError, Choice, Shape
 from layerlab.nn.wirings import WIRINGS, _WeightedSum
 from layerlab.study.inputs import zoo_names
@@ -28,9 +29,9 @@ LAYER_ENTRIES += [{"type": "light-conv", "kernel": 65}]
 LAYER_ENTRIES += [{"type": "graph-attention", "formula": formula} for formula in FORMULAS]
 
 
-def assert_ignores_padding_and_neighbours(architecture):
+def assert_ignores_padding_and_neighbours(architecture, pooling="mean"):
     torch.manual_seed(0)
-    model = randomized(Classifier(Encoder(architecture, SHAPE), 3)).double().eval()
+    model = randomized(Classifier(Encoder(architecture, SHAPE), 3, pooling)).double().eval()
     ids, lengths = torch.randint(40, (3, 21)), [21, 8, 1]
     together = model(ids, torch.arange(21) < torch.tensor(lengths)[:, None])
     for row, length in enumerate(lengths):
@@ -50,14 +51,21 @@ def test_no_layer_reads_padding(layer, wiring, positions):
 
 
 @pytest.mark.parametrize("name", zoo_names())
-def test_no_zoo_model_reads_padding(name):
-    assert_ignores_padding_and_neighbours(zoo(name))
+@pytest.mark.parametrize("pooling", ["max", "first"])
+def test_no_zoo_model_reads_padding(name, pooling):
+    assert_ignores_padding_and_neighbours(zoo(name), pooling)
+
+
+def test_a_wide_kernel_on_few_channels_runs_in_bf16():
+    x, taps = torch.randn(2, 32, 16).bfloat16(), torch.randn(16, 15).bfloat16()
+    expected = F.conv1d(x.float().mT, taps.float()[:, None], padding=7, groups=16).mT
+    torch.testing.assert_close(depthwise_convolution(x, taps), expected.bfloat16())
 
 
 @pytest.mark.parametrize("name", zoo_names())
 def test_the_bf16_path_gives_the_fp32_gradients(name):
     torch.manual_seed(0)
-    model = Classifier(Encoder(zoo(name).at_depth(2), SHAPE), 3)
+    model = Classifier(Encoder(zoo(name).at_depth(2), SHAPE), 3, "mean")
     ids, mask = torch.randint(40, (4, 20)), torch.arange(20) < torch.tensor([[20], [9], [15], [3]])
 
     def gradient(bf16):

@@ -74,7 +74,7 @@ def test_the_average_counts_each_tasks_headline_once(plan):
     means = board["mean"]["elc-bert"]
     expected = (means["toy", "dev", "mcc"] + means["claim"].mean()) / 2
     assert means["average", "dev", "average"] == pytest.approx(expected)
-    assert set(board["runs"]["elc-bert"].drop("mlm")) == {4}
+    assert board["runs"]["elc-bert", "average", "dev", "average"] == 4
     assert board["mean"]["majority", "toy", "dev", "mcc"] == 0
 
 

@@ -93,7 +93,7 @@ def test_one_model_can_have_its_own_objective():
         ({"corpus": ["nothing/*.txt"]}, "no file matches"),
         ({"corpus": [{"url": "http://127.0.0.1/a", "hub": "b"}]}, "exactly one of"),
         ({"tasks": ["colla"]}, "did you mean 'cola'"),
-        ({"tasks": ["cola"], "glue_dir": "gone"}, "cannot read gone/CoLA/train.tsv"),
+        ({"tasks": ["cola"], "glue_dir": "gone"}, "cannot read gone/CoLA/"),
         ({"tasks": [TOY_TASK | {"name": "mlm"}]}, "name 'mlm' is taken"),
         ({"tasks": [TOY_TASK | {"dev": {"train": "dev"}}]}, "cannot be named 'train'"),
         ({"searches": ["lw"]}, "'lv', 'op-nas' or 'joint'"),

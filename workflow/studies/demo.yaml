@@ -29,4 +29,4 @@ tasks:
   - {name: toy-topic, generated: topic, train: train, dev: dev}
   - {name: toy-echo, generated: echo, train: train, dev: dev, text: [a, b], metrics: [accuracy, f1]}
   - {name: toy-claim, generated: claim, train: train, dev: {short: dev, long: long-dev}, text: [a, b]}
-finetune: {lr: 0.001, epochs: 3, max_length: 32}
+finetune: {lr: 0.003, epochs: 3, max_length: 32}

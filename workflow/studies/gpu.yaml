@@ -20,4 +20,4 @@ tasks:
   - {name: mnli, epochs: 2}
   - rte
   - mrpc
-finetune: {lr: [0.0001, 0.0003], epochs: 3, batch_size: 64, dropout: 0.1}
+finetune: {lr: [0.0002, 0.0006], epochs: 3, batch_size: 64, dropout: 0.1}

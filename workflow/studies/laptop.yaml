@@ -16,4 +16,4 @@ tasks:
   - {name: mnli, max_train: 20k, epochs: 2}
   - rte
   - mrpc
-finetune: {lr: 0.0005, epochs: 3, seeds: [0, 1, 2]}
+finetune: {lr: 0.0015, epochs: 3, seeds: [0, 1, 2]}

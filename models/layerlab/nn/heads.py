@@ -8,6 +8,8 @@ from .embeddings import wiring_norm
 from .encoder import Encoder, initialize
 from .layers.base import plain_norm
 
+TYPICAL_MAXIMUM = 1.5  # of a sentence's normalised states; taking it off centres the features
+
 
 class MaskedTokenHead(nn.Module):
     def __init__(self, encoder: Encoder) -> None:
@@ -58,9 +60,9 @@ class ReplacedTokenHead(nn.Module):
 
 
 class Classifier(nn.Module):
-    """One linear map on the mean of the real tokens' states, or on the first token's."""
+    """One linear map on the real tokens' states, pooled by `max`, `mean` or `first`."""
 
-    def __init__(self, encoder: Encoder, classes: int, pooling: str = "mean") -> None:
+    def __init__(self, encoder: Encoder, classes: int, pooling: str) -> None:
         super().__init__()
         self.encoder, self.pooling = encoder, pooling
         self.dropout = nn.Dropout(0.0)
@@ -71,7 +73,11 @@ class Classifier(nn.Module):
         hidden = self.encoder(ids, mask, segments)
         if self.encoder.wiring.pre_norm:  # these encoders end without a norm
             hidden = plain_norm(hidden)
+        return self.out(self.dropout(self._pool(hidden, ~mask[..., None])))
+
+    def _pool(self, hidden: Tensor, padding: Tensor) -> Tensor:
         if self.pooling == "first":
-            return self.out(self.dropout(hidden[:, 0]))
-        total = hidden.masked_fill(~mask[..., None], 0).sum(1)
-        return self.out(self.dropout(total / mask.sum(1, keepdim=True)))
+            return hidden[:, 0]
+        if self.pooling == "mean":
+            return hidden.masked_fill(padding, 0).sum(1) / (~padding).sum(1)
+        return hidden.masked_fill(padding, -torch.inf).amax(1) - TYPICAL_MAXIMUM

@@ -26,6 +26,8 @@
     lr: [0.00002, 0.00003, 0.00005]
     betas: [0.9, 0.999]
     eps: 0.000001
+    outer_lr_scale: 1
+    bias_lr_scale: 1
     decay_share: 1
     dropout: 0.1
     pooling: first

@@ -52,9 +52,10 @@ class Optimization(Settings):
     eps: float = Field(default=1e-8, gt=0)
     weight_decay: float = Field(default=0.1, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
-    outer_lr_scale: float = Field(default=1.0, gt=0)
+    outer_lr_scale: float = Field(default=3.0, gt=0)
     """The rate of tables, layer mixes and the vectors of embeddings and heads, as a multiple."""
-    bias_lr_scale: float = Field(default=1.0, gt=0)
+    # At the full rate, a deep post-norm stack's biases drift together and drown the tokens.
+    bias_lr_scale: float = Field(default=0.02, gt=0)
     """The same for biases and gains inside the layers."""
     layer_decay: Share = 1.0
     """Each block's rate, as a share of the next block's."""
@@ -68,9 +69,6 @@ class Optimization(Settings):
 class Recipe(Optimization):
     """How a model is pretrained. The defaults are the `fast` recipe."""
 
-    outer_lr_scale: float = Field(default=3.0, gt=0)
-    # At the full rate, a deep post-norm stack's biases drift together and drown the tokens.
-    bias_lr_scale: float = Field(default=0.02, gt=0)
     lr: Rates = [0.002, 0.004, 0.008]
     """From a list, each model gets the rate that does best on the `search` split."""
     trial_share: float = Field(default=0.15, gt=0, le=1)
@@ -121,18 +119,17 @@ class Pretrain(Recipe):
 class Tuning(Optimization):
     """How a model is fine-tuned."""
 
-    optimizer: Literal["muon", "adamw", "bert-adam", "lamb"] = "adamw"
-    betas: tuple[BelowOne, BelowOne] = (0.9, 0.98)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup_share: Share = 0.1
     decay_share: Share = 0.9
-    lr: Rates = [0.0005]
+    lr: Rates = [0.0015]
     """From a list, each run gets the rate that does best on the held-back training slice."""
     epochs: Count = 3
     batch_size: Count = 32
     max_length: Count = Field(default=128, ge=8)
     dropout: BelowOne = 0.0
-    pooling: Literal["mean", "first"] = "mean"
+    pooling: Literal["max", "mean", "first"] = "max"
+    """How the tokens' states become one vector."""
 
 
 class Finetune(Tuning):

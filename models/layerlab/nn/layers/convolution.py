@@ -5,13 +5,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..spec import ArchitectureError, Shape
-from .base import LAYERS, Context, Layer, merge_heads, split_heads, truncated_normal_
+from .base import LAYERS, Context, Layer, is_cpu_bf16, merge_heads, split_heads, truncated_normal_
 
 MAX_KERNEL = 1023
 
 
 def depthwise_convolution(x: Tensor, taps: Tensor) -> Tensor:
     """Filter each channel of x [batch, length, width] with its row of taps [width, kernel]."""
+    if is_cpu_bf16(x):  # oneDNN's bf16 kernel never returns for few channels and 15 or more taps
+        with torch.autocast("cpu", enabled=False):
+            return depthwise_convolution(x.float(), taps.float()).to(x.dtype)
     width, kernel = taps.shape
     # As an image one row high, x is already in the channels-last layout that the fast kernels need.
     image = x.transpose(1, 2).unsqueeze(2)
