@@ -1,16 +1,18 @@
-"""The command line. Every Snakemake rule is one of these commands."""
+"""The command line. Every Snakemake rule calls `stage` or `leaderboard`."""
 
 import logging
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from filelock import FileLock, Timeout
 
 from .errors import InputError
 from .study.execute import run_job
-from .study.load import load_study, read_mapping
+from .study.load import PIPELINE, load_study, read_mapping
 from .study.plan import Plan
 
 app = typer.Typer(
@@ -25,6 +27,22 @@ StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="A study's YAML
 
 def _plan(study: Path) -> Plan:
     return Plan(load_study(read_mapping(study)))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(study: StudyFile, context: typer.Context) -> None:
+    """Run a study to its leaderboard, in this folder. Further options go to Snakemake."""
+    results = _plan(study).results
+    results.mkdir(parents=True, exist_ok=True)
+    # Snakemake's own lock outlives a kill and has to be removed by hand; this one does not.
+    options = ["--cores", "all", "--nolock", "--rerun-incomplete", "--configfile", str(study)]
+    options += ["--snakefile", str(PIPELINE / "Snakefile"), *context.args]
+    try:
+        with FileLock(results / ".lock", blocking=False):
+            status = subprocess.call([sys.executable, "-m", "snakemake", *options])
+    except Timeout:
+        raise InputError(f"a study is already running in {results}") from None
+    raise typer.Exit(status)
 
 
 @app.command()

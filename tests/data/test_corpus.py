@@ -116,3 +116,11 @@ def test_tokens_hold_the_split_with_a_separator_after_each_line():
     text = "\n".join(pd.read_parquet(plan.split.folder / "test.parquet")["text"])
     assert load_tokenizer(plan.tokenizer.folder).decode(ids).split() == text.split()
     assert ids.count(SEP) == text.count("\n") + 1
+
+
+def test_a_corpus_in_the_data_folder_never_takes_in_what_layerlab_writes_there():
+    Path("data/corpus").mkdir(parents=True)
+    Path("data/corpus/a.txt").write_text("\n".join(prose(1000)))
+    splits(["data"])
+    assert small_plan(corpus=["data"]).sources[0].settings.files == [Path("data/corpus/a.txt")]
+    assert small_plan(corpus=["."]).sources[0].finished

@@ -71,7 +71,10 @@ def test_schedules():
 def test_layer_decay_counts_pairs_of_layers_as_lv_bert_does():
     model = Classifier(Encoder(zoo("lv-bert"), Shape(width=8, heads=2, vocab_size=10)), 2, "first")
     (optimizer,) = make_optimizers(
-        model, Optimization(optimizer="adamw", layer_decay=0.8, outer_lr_scale=1, bias_lr_scale=1), 1, find_device()
+        model,
+        Optimization(optimizer="adamw", layer_decay=0.8, outer_lr_scale=1, bias_lr_scale=1),
+        1,
+        find_device(),
     )
     groups = {parameter: group for group in optimizer.param_groups for parameter in group["params"]}
     for index, sublayer in enumerate(model.encoder.wiring.sublayers):

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 
-from helpers import ROOT, TOY_TASK, run, small_plan, snakemake, write_study
+from helpers import ROOT, TOY_TASK, command, run, small_plan, snakemake, write_study
 
 pytestmark = pytest.mark.xdist_group("dag")
 EXAMPLES = ROOT / "docs" / "examples"
@@ -151,3 +152,12 @@ def test_pretraining_carries_on_after_sigkill():
     shutil.rmtree(artifact.folder)
     run(plan)
     assert artifact.facts["test_loss"] == resumed
+
+
+@pytest.mark.usefixtures("moved")
+def test_layerlab_run_passes_options_on_and_refuses_to_run_a_study_twice_at_once():
+    output = command("layerlab", "run", "study.yaml", "--cores", 1, "--forcerun", "leaderboard")
+    assert "Provided cores: 1" in output
+    assert "See results/small/leaderboard.html" in output
+    with FileLock("results/small/.lock"):
+        assert "already running" in command("layerlab", "run", "study.yaml", succeeds=False)

@@ -1,38 +1,51 @@
 """A task's split as token ids, batched by length so that little compute goes to padding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from ..data.parquet import batched
-from ..data.vocabulary import PAD
+from ..data.vocabulary import CLS, PAD, SEP
 from ..train.device import Device
 
 LENGTH_MULTIPLE = 4  # few distinct shapes, so that their kernels are reused
 BATCHES_PER_BUCKET = 50
 
 
+def _encode(texts: pa.ChunkedArray, tokenizer: Tokenizer) -> Iterator[list[int]]:
+    for chunk in batched(texts.to_pylist(), 1024):
+        for encoding in tokenizer.encode_batch_fast(chunk, add_special_tokens=False):
+            yield encoding.ids
+
+
+def _fit(texts: Sequence[list[int]], room: int) -> list[list[int]]:
+    """Cut the longer of a pair first. The tokenizer's own truncation is quadratic in memory."""
+    if len(texts) == 1:
+        return [texts[0][:room]]
+    second = texts[1][: max(room // 2, room - len(texts[0]))]
+    return [texts[0][: room - len(second)], second]
+
+
 class EncodedSplit:
     def __init__(self, path: Path, tokenizer: Tokenizer, max_length: int) -> None:
         table = pq.read_table(path)
-        columns = [table[name].to_pylist() for name in table.column_names if name != "label"]
-        texts = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
-        tokenizer.enable_truncation(max_length, strategy="longest_first")  # keeps both of a pair
         self.labels = table["label"].to_numpy().astype(np.int64)
         self.ids = np.full((len(table), max_length), PAD, np.int32)
         self.segments = np.zeros(self.ids.shape, np.int8)
         self.truncated = 0
-        encodings = (
-            found for chunk in batched(texts, 4096) for found in tokenizer.encode_batch_fast(chunk)
-        )
-        for row, encoding in enumerate(encodings):
-            self.ids[row, : len(encoding)] = encoding.ids
-            self.segments[row, : len(encoding)] = encoding.type_ids
-            self.truncated += bool(encoding.overflowing)
+        columns = [_encode(column, tokenizer) for column in table.drop_columns("label").columns]
+        room = max_length - 1 - len(columns)
+        for row, texts in enumerate(zip(*columns, strict=True)):
+            self.truncated += sum(map(len, texts)) > room
+            first, *rest = _fit(texts, room)
+            ids = [CLS, *first, SEP, *(token for text in rest for token in (*text, SEP))]
+            self.ids[row, : len(ids)] = ids
+            self.segments[row, len(first) + 2 : len(ids)] = 1
         self.lengths = (self.ids != PAD).sum(1)
 
     def shuffled_batches(self, size: int, rng: np.random.Generator) -> list[np.ndarray]:

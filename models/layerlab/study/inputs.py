@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import InputError
 from .fields import suggest
 from .load import PACKAGE, read_mapping
+from .stages import DATA, RESULTS
 
 ZOO = PACKAGE / "nn" / "zoo"
 
@@ -27,13 +28,18 @@ def read_architecture(name: str) -> dict[str, Any]:
 
 
 def corpus_files(pattern: Path) -> list[Path]:
-    """A file, all files below a folder (but for hidden ones), or a glob's matches; sorted."""
+    """A file, a folder's files or a glob's matches, without hidden files and layerlab's own."""
     pattern = pattern.expanduser()
     matches = [str(pattern)] if pattern.exists() else glob.glob(str(pattern), recursive=True)
     below = [
         path for match in matches for path in glob.glob(f"{glob.escape(match)}/**", recursive=True)
     ]
-    files = sorted({Path(path) for path in matches + below if Path(path).is_file()})
+    ours = [DATA.resolve(), RESULTS.resolve()]
+    files = sorted(
+        path
+        for path in set(map(Path, matches + below))
+        if path.is_file() and not any(map(path.resolve().is_relative_to, ours))
+    )
     if not files:
         raise InputError(f"corpus: no file matches {pattern} (from {Path.cwd()})")
     return files

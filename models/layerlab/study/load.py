@@ -13,7 +13,9 @@ from .settings import Study
 from .training_settings import named_size
 
 PACKAGE = Path(__file__).resolve().parents[1]
-STUDIES = PACKAGE.parents[1] / "workflow" / "studies"
+# The folder with the Snakefile: a wheel carries it inside the package, a checkout above it.
+PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").exists() else PACKAGE.parents[1]
+STUDIES = PIPELINE / "workflow" / "studies"
 DEFAULT_STUDY = "demo"
 
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -68,10 +70,12 @@ def load_study(config: Mapping[str, Any]) -> Study:
     """`config` is a study file's content, or Snakemake's `config`."""
     data = dict(config)
     data.pop("provenance", None)  # a finished run's study.yaml records this
-    if "study" in data or "corpus" not in data:
-        data.setdefault(
-            "extends", data.pop("study", DEFAULT_STUDY if "models" not in data else None)
-        )
+    if "study" in data:
+        if "extends" in data:
+            raise InputError("`study` and `extends` both name a study to start from; give one")
+        data["extends"] = data.pop("study")
+    elif not data.keys() & {"name", "corpus", "extends"}:
+        data["extends"] = DEFAULT_STUDY
     data = _extended(data, ())
     glue_dir, tasks = data.pop("glue_dir", None), data.get("tasks", [])
     data["tasks"] = [

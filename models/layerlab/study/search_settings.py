@@ -74,7 +74,8 @@ class Search(Space, Cap, Scoring, Evolution):
     name: Name
     tokens: Count = 4_000_000
     """The supernet's training budget."""
-    lr: Rate = 0.004
+    lr: Rate | None = None
+    """The supernet's rate; by default the middle one of pretraining's."""
     size: Size | None = None
     """Search at another size than the study's."""
     control: bool = False
@@ -83,6 +84,12 @@ class Search(Space, Cap, Scoring, Evolution):
     """Train this many random candidates from scratch, to test the inherited fitness."""
     fidelity_tokens: Count | None = None
     """Their budget, if not the study's."""
+
+    @property
+    def winners(self) -> dict[str, str]:
+        """Each leaderboard row that this search adds, with the strategy that finds it."""
+        control = {f"search-{self.name}-random": "random"} if self.control else {}
+        return {f"search-{self.name}": self.strategy, **control}
 
     @model_validator(mode="before")
     @classmethod

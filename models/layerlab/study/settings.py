@@ -56,8 +56,7 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
-        winners = [f"search-{search.name}" for search in self.searches]
-        winners += [f"search-{search.name}-random" for search in self.searches if search.control]
+        winners = [name for search in self.searches for name in search.winners]
         if not self.models and not winners:
             raise ValueError("a study needs at least one model or search")
         for kind, names in [

@@ -15,8 +15,9 @@ class Stage(NamedTuple):
     needs_torch: bool
 
 
-DATA, RESULTS = Path("data"), Path("results")
-TRAINED = RESULTS / "_artifacts"
+RESULTS = Path("results")
+# No study's name starts with "_", and users' own files may lie elsewhere in data/.
+DATA, TRAINED = Path("data", "_artifacts"), RESULTS / "_artifacts"
 STAGES = {
     "corpus": Stage("data.corpus", DATA, False),
     "split": Stage("data.split", DATA, False),

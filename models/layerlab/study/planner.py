@@ -1,0 +1,144 @@
+"""For each stage, the artifact that a study's settings ask for."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import median_low
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from .artifacts import Artifact, ArtifactNamer, StageSettings
+from .data_settings import Source, Task, TaskData
+from .digests import Digests
+from .inputs import corpus_files, read_architecture
+from .jobs import JobGraph
+from .search_settings import Cap, Evolution, Scoring, Search, Space
+from .settings import Study
+from .stages import (
+    STAGES,
+    ArchitectureStage,
+    CorpusStage,
+    FinetuneStage,
+    PretrainStage,
+    SampleStage,
+    SearchStage,
+    SupernetStage,
+    TaskStage,
+)
+from .training_settings import Finetune, Pretrain, Recipe, Size, Tuning
+
+Part = TypeVar("Part", bound=BaseModel)
+
+
+def _part(kind: type[Part], whole: BaseModel, **changes: object) -> Part:
+    """Only the settings that `kind` declares, so that the others stay out of a key."""
+    return kind.model_validate(whole.model_dump(include=set(kind.model_fields)) | changes)
+
+
+class Planner:
+    """Each method names an artifact and adds the job that builds it to the graph."""
+
+    def __init__(self, study: Study, graph: JobGraph, digests: Digests) -> None:
+        self.study, self.graph = study, graph
+        self._name = ArtifactNamer(digests, study.accept_older_code)
+
+    def add(
+        self, stage: str, label: str, settings: StageSettings, **inputs: Artifact[Any]
+    ) -> Artifact[StageSettings]:
+        plugins = self.study.plugins if STAGES[stage].needs_torch else ()
+        artifact = self._name(stage, label, settings, inputs, plugins)
+        self.graph.add(label, artifact)
+        return artifact
+
+    def corpus(self, source: Source) -> Artifact[CorpusStage]:
+        origins = {"files": source.path, "url": source.url, "hub": source.hub}
+        label = next((kind for kind, origin in origins.items() if origin), "generated")
+        files = corpus_files(source.path) if source.path else []
+        pathless = source.model_copy(update={"path": None})
+        return self.add("corpus", label, CorpusStage.model_construct(source=pathless, files=files))
+
+    def task(self, task: Task) -> Artifact[TaskStage]:
+        if task.hub or task.generated:
+            return self.add("task", task.name, TaskStage(data=_part(TaskData, task), files={}))
+        paths = {"train": task.train, **task.dev}
+        files = {split: Path(path).expanduser() for split, path in paths.items()}
+        pathless = _part(TaskData, task, train="", dev=dict.fromkeys(task.dev, ""))
+        return self.add("task", task.name, TaskStage(data=pathless, files=files))
+
+    def architecture(self, name: str, size: Size) -> Artifact[ArchitectureStage]:
+        settings = ArchitectureStage(architecture=read_architecture(name), **self._shape(size))
+        return self.add("architecture", re.sub(r"[^\w.+-]", "_", Path(name).stem), settings)
+
+    def pretrain(
+        self,
+        label: str,
+        size: Size,
+        pretrain: Pretrain,
+        inputs: Mapping[str, Artifact[Any]],
+        **more: Any,
+    ) -> Artifact[PretrainStage]:
+        recipe = _part(Recipe, pretrain)
+        settings = PretrainStage(recipe=recipe, tokens=pretrain.tokens, **self._shape(size), **more)
+        return self.add("pretrain", label, settings, **inputs)
+
+    def finetune(
+        self,
+        label: str,
+        size: Size,
+        finetune: Finetune,
+        task: Task,
+        inputs: Mapping[str, Artifact[Any]],
+    ) -> list[Artifact[FinetuneStage]]:
+        """One artifact a seed, so that adding a seed repeats nothing, but one job for them all."""
+        tuning = _part(Tuning, finetune, epochs=task.epochs or finetune.epochs)
+        common = {"tuning": tuning, "metric": task.metrics[0], **self._shape(size)}
+        label = f"{label}.{task.name}"
+        artifacts = [
+            self._name("finetune", f"{label}.s{seed}", FinetuneStage(seed=seed, **common), inputs)
+            for seed in finetune.seeds
+        ]
+        self.graph.add(label, *artifacts)
+        return artifacts
+
+    def supernet(
+        self, search: Search, pretrain: Pretrain, tokens: Artifact[Any]
+    ) -> Artifact[SupernetStage]:
+        settings = SupernetStage(
+            space=_part(Space, search),
+            recipe=_part(Recipe, pretrain, lr=search.lr or median_low(pretrain.lr)),
+            tokens=pretrain.tokens,
+            **self._shape(search.size or self.study.size),
+        )
+        return self.add("supernet", search.space, settings, tokens=tokens)
+
+    def search(
+        self, label: str, search: Search, strategy: str, supernet: Artifact[SupernetStage]
+    ) -> Artifact[SearchStage]:
+        settings = SearchStage(
+            cap=_part(Cap, search),
+            scoring=_part(Scoring, search),
+            evolution=_part(Evolution, search, strategy=strategy),
+        )
+        return self.add("search", label, settings, supernet=supernet, **self._cap_inputs(search))
+
+    def inherit(self, search: Search, supernet: Artifact[SupernetStage]) -> Artifact[Scoring]:
+        """Its `sample` input holds the candidates, and does not depend on the weight sharing."""
+        drawing = SampleStage(
+            space=_part(Space, search),
+            cap=_part(Cap, search),
+            length=supernet.settings.recipe.length,
+            count=search.fidelity,
+            **self._shape(supernet.settings.size),
+        )
+        sample = self.add("sample", search.space, drawing, **self._cap_inputs(search))
+        scoring = _part(Scoring, search)
+        return self.add("inherit", search.space, scoring, supernet=supernet, sample=sample)
+
+    def _cap_inputs(self, search: Search) -> dict[str, Artifact[Any]]:
+        if search.max_cost != "baseline":
+            return {}
+        return {"baseline": self.architecture(self.study.baseline, search.size or self.study.size)}
+
+    def _shape(self, size: Size) -> dict[str, Any]:
+        return {"size": size, "vocab_size": self.study.tokenizer.vocab_size}
