@@ -76,9 +76,7 @@ def page_sections(
 ) -> Iterator[dict[str, Any]]:
     for settings in plan.study.searches:
         name, fitness = f"search-{settings.name}", settings.fitness
-        found = scored[
-            scored["search"].isin([name, f"{name}-random"] if settings.control else [name])
-        ]
+        found = scored[scored["search"].isin(list(settings.winners))]
         figures = [
             plots.search_progress(found, fitness),
             plots.pareto_front(found, fitness, settings.cost),

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..files import write_text
 from ..nn.spec import ArchitectureError
 from .artifacts import FORMAT_VERSION, RECORD, Artifact
-from .jobs import Job
+from .jobs import Job, write_manifest
 from .provenance import versions
 from .stages import STAGES
 
@@ -36,8 +36,7 @@ def run_job(job: Job, plugins: Sequence[Path]) -> None:
             module.tidy(job.artifacts, fresh)
     else:
         log.info("%s %s: already done", job.stage, job.label)
-    folders = [artifact.folder.as_posix() for artifact in job.artifacts]
-    write_text(job.manifest, json.dumps({"format": FORMAT_VERSION, "artifacts": folders}, indent=1))
+    write_manifest(job.manifest, [job])
 
 
 def load_plugin(path: Path) -> None:

@@ -45,7 +45,7 @@ class Scheduler:
         ]
 
     def needs(self, name: str) -> list[str]:
-        return [job.manifest.as_posix() for job in self.plan.needs(self.plan.jobs[name])]
+        return [job.manifest.as_posix() for job in self.plan.graph.needs(self.plan.jobs[name])]
 
     def threads(self, stages: Sequence[str], cores: int | None) -> int:
         """Small models gain more from running side by side than from further threads."""
