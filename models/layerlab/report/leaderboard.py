@@ -1,6 +1,5 @@
 """Write everything in `results/<name>/`."""
 
-import json
 import logging
 import shutil
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..files import replacing, write_text
-from ..study.artifacts import FORMAT_VERSION
+from ..study.artifacts import FORMAT_VERSION, Artifact
+from ..study.jobs import write_manifest
 from ..study.plan import Plan
 from ..study.provenance import study_yaml, versions
 from ..study.settings import CONTROLS
@@ -71,12 +71,7 @@ def write_leaderboard(plan: Plan) -> None:
     }
     for name in ("leaderboard.html", "leaderboard.md", "leaderboard.tex"):
         write_text(folder / name, render(name, **values))
-    folders = [
-        artifact.folder.as_posix() for job in plan.jobs.values() for artifact in job.artifacts
-    ]
-    write_text(
-        plan.manifest, json.dumps({"format": FORMAT_VERSION, "artifacts": folders}, indent=1)
-    )
+    write_manifest(plan.manifest, plan.jobs.values())
     logging.getLogger(__name__).info(
         "\n".join([*board.verdict(), f"See {folder / 'leaderboard.html'}"])
     )
@@ -114,17 +109,14 @@ def _layer_weights(plan: Plan) -> pd.DataFrame | None:
 
 
 def _provenance(plan: Plan) -> dict[str, Any]:
-    data = [*plan.sources, *plan.tasks.values()]
+    data: list[Artifact[Any]] = [*plan.sources, plan.split, plan.tokens, *plan.tasks.values()]
     files = [path for found in plan.sources for path in found.settings.files]
     files += [path for found in plan.tasks.values() for path in found.settings.files.values()]
     return {
         "format": FORMAT_VERSION,
         "versions": versions(),
         "file_sha256": {str(path): plan.digests.data(path) for path in files},
-        "data": [
-            {"artifact": found.folder.as_posix(), **found.facts}
-            for found in [*data, plan.split, plan.tokens]
-        ],
+        "data": [{"artifact": found.folder.as_posix(), **found.facts} for found in data],
         "pretraining": [
             {
                 "model": model,

@@ -7,9 +7,9 @@ from random import Random
 from ..nn.formula import Formula
 from ..nn.spec import POSITIONS, Architecture, Choice
 from ..study.search_settings import Space
+from ..study.training_settings import PUBLISHED_DEPTH
 from .formula_edits import ORDINARY_ATTENTION, Placement, edit
 
-PUBLISHED_DEPTH = 12
 GRAPH = "graph-attention"
 CONVOLUTIONS = ("dynamic-conv", "light-conv")
 ALL_INPUTS = "add(add(q, k), add(v, p))"

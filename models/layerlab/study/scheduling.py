@@ -10,9 +10,9 @@ from ..files import write_text
 from .artifacts import Artifact
 from .plan import Plan
 from .provenance import study_yaml
+from .training_settings import PUBLISHED_DEPTH
 
 MAX_THREADS = 8
-PUBLISHED_DEPTH = 12
 # Rough and generous: these are requests to a cluster, which a profile can override.
 BASE_MEMORY_MB = 3000
 SLOW_FLOPS_PER_SECOND = 2e10

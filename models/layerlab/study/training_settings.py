@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from .fields import BelowOne, Count, Rates, Seeds, Settings, Share, suggest
 
+PUBLISHED_DEPTH = 12
 SIZES = {
     "tiny": {"width": 64, "heads": 2},
     "small": {"width": 256, "heads": 4},

@@ -56,7 +56,7 @@ class Attention(Layer):
         projected = F.linear(x, weight, bias).unflatten(-1, (3, self.heads, -1))
         q, k, v = projected.permute(2, 3, 0, 1, 4).contiguous()
         extra = None if context.padding_bias is None else context.padding_bias.transpose(0, 1)
-        if context.relative is not None:
+        if context.relative is not None and context.buckets is not None:
             relative = F.linear(self.dropout(context.relative), weight, bias)
             by_distance = split_heads(relative.index_select(0, context.buckets), 3 * self.heads)
             relative_q, relative_k, _ = by_distance.chunk(3)
