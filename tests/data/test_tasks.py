@@ -46,6 +46,11 @@ def test_labels_sort_by_value_and_unlabelled_rows_are_counted_out():
     [
         ({"dev": "text,label\nx,2\ny,7\n"}, r"dev.csv, line 3: label '7' is none of the classes"),
         ({"dev": "text,label\nx,\n"}, "line 2: no label"),
+        ({"dev": "text,label\nx,2\n,10\n"}, "line 3: expected text"),
+        (
+            {"train": "text,label\nx,yes\ny,no\nz,Yes\n"},
+            "line 4: label 'Yes' is also spelled 'yes'",
+        ),
         ({"dev": "text,label\nx,-1\n"}, "dev has no labelled examples"),
         ({"train": "text,label\nx,10\ny,10\n"}, "the same label"),
     ],

@@ -15,7 +15,7 @@ from ..study.stages import CorpusStage
 from . import remote, toy_language
 from .parquet import batched, table_writer
 from .sections import sections
-from .tables import TABLE_FORMATS, Row, file_format, read_lines, read_rows
+from .tables import TABLE_FORMATS, Row, file_format, read_lines, read_rows, well_formed
 
 SCHEMA = pa.schema({"text": pa.string(), "hash": pa.uint64(), "words": pa.int32()})
 SECTIONS_PER_GROUP = 1024
@@ -49,7 +49,7 @@ def _row_lines(rows: Iterable[Row]) -> Iterator[str]:
     for where, (text,) in rows:
         if not isinstance(text, str | None):
             raise InputError(f"{where}: expected text, not {text!r:.80}")
-        lines = re.split(r"\r\n|\r|\n", (text or "").strip())
+        lines = re.split(r"\r\n|\r|\n", well_formed(text or "").strip())
         yield from lines if len(lines) == 1 else ["", *lines, ""]
 
 

@@ -23,8 +23,8 @@ def sections(lines: Iterable[str]) -> Iterator[str]:
     for piece in _pieces(lines):
         cut = not piece
         if piece:
-            encoded = piece.encode(errors="replace")
-            current.append(encoded.decode())
+            encoded = piece.encode()
+            current.append(piece)
             current_bytes += len(encoded)
             # Hashing two lines keeps a line that is often repeated from always or never cutting.
             drawn = zlib.crc32(previous + encoded) % MEAN_FURTHER_BYTES < len(encoded)

@@ -44,6 +44,11 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"cannot read {path}: {error}") from None
 
 
+def well_formed(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which is no character and cannot be stored."""
+    return text.encode(errors="replace").decode()
+
+
 def read_rows(
     path: Path, wanted: Sequence[str], columns: Sequence[str] | None = None
 ) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """The task stage: read and check a task's examples, and hold back a slice of its training set."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from ..study.data_settings import TaskData
 from ..study.stages import TaskStage
 from . import remote, toy_language
 from .parquet import write_table
-from .tables import Row, read_rows
+from .tables import Row, read_rows, well_formed
 
 UNLABELLED = "-1"
 MAX_CLASSES = 10_000
@@ -35,9 +36,7 @@ def build(artifact: Artifact[TaskStage]) -> dict[str, Any]:
         split: _collect(_rows(artifact.settings, split, commit), f"task {name}: {split}")
         for split in ["train", *data.dev]
     }
-    classes = data.classes or sorted(set(splits["train"].labels), key=_numbers_by_value)
-    if len(classes) > MAX_CLASSES:
-        raise InputError(f"task {name}: {data.label!r} holds over {MAX_CLASSES} different labels")
+    classes = data.classes or _classes(splits["train"], name)
     tables = {
         split: _table(examples, classes, numbered=bool(data.classes))
         for split, examples in splits.items()
@@ -73,20 +72,34 @@ def _rows(settings: TaskStage, split: str, commit: str | None) -> Iterable[Row]:
 def _collect(rows: Iterable[Row], what: str) -> Examples:
     examples = Examples()
     for where, (*texts, raw_label) in rows:
-        if any(not isinstance(text, str | int | float) for text in texts):
-            raise InputError(f"{where}: expected text, not {texts!r:.80}")
-        if not isinstance(raw_label, str | int | float) or not str(raw_label).strip():
+        if not _is_value(raw_label) or not str(raw_label).strip():
             raise InputError(f"{where}: no label; write {UNLABELLED} to leave the row out")
         label = re.sub(r"^(-?\d+)\.0+$", r"\1", str(raw_label).strip())  # 1.0 is the class 1
         if label == UNLABELLED:
             examples.unlabelled += 1
             continue
+        if not all(map(_is_value, texts)) or not "".join(map(str, texts)).strip():
+            raise InputError(f"{where}: expected text, not {texts!r:.80}")
         examples.places.append(where)
-        examples.texts.append(tuple(str(text).strip() for text in texts))
+        examples.texts.append(tuple(well_formed(str(text)).strip() for text in texts))
         examples.labels.append(label)
     if not examples.labels:
         raise InputError(f"{what} has no labelled examples")
     return examples
+
+
+def _is_value(value: object) -> bool:
+    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+
+
+def _classes(train: Examples, name: str) -> list[str]:
+    spellings: dict[str, str] = {}
+    for where, label in zip(train.places, train.labels, strict=True):
+        if (first := spellings.setdefault(label.casefold(), label)) != label:
+            raise InputError(f"{where}: label {label!r} is also spelled {first!r}; keep to one")
+    if len(spellings) > MAX_CLASSES:
+        raise InputError(f"task {name} has over {MAX_CLASSES} different labels")
+    return sorted(spellings.values(), key=_numbers_by_value)
 
 
 def _numbers_by_value(label: str) -> tuple[int, str]:
