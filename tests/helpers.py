@@ -10,7 +10,7 @@ import yaml
 
 from layerlab.nn.spec import Architecture
 from layerlab.study.execute import run_job
-from layerlab.study.inputs import read_architecture
+from layerlab.study.inputs import architecture_data
 from layerlab.study.load import load_study, merge
 from layerlab.study.plan import Plan
 
@@ -36,7 +36,7 @@ TOY_TASK = {"name": "toy", "generated": "topic", "train": "train", "dev": "dev",
 
 
 def zoo(name):
-    return Architecture.parse(read_architecture(name))
+    return Architecture.parse(architecture_data(name))
 
 
 def randomized(model):

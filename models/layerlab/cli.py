@@ -14,6 +14,7 @@ from .errors import InputError
 from .study.execute import run_job
 from .study.load import PIPELINE, load_study, read_mapping
 from .study.plan import Plan
+from .study.staleness import refuse_stale
 
 app = typer.Typer(
     add_completion=False,
@@ -70,6 +71,7 @@ def stage(
             f"{study} has no stage or job {name!r}. If an input file or the code has changed "
             "since the run began, start it again; finished work is kept."
         )
+    refuse_stale(chosen, plan.jobs.values())
     for job in chosen:
         run_job(job, plan.study.plugins)
 
@@ -79,7 +81,9 @@ def leaderboard(study: StudyFile) -> None:
     """Write a study's tables and page from its finished stages."""
     from .report.leaderboard import write_leaderboard
 
-    write_leaderboard(_plan(study))
+    plan = _plan(study)
+    refuse_stale(plan.jobs.values(), plan.jobs.values())
+    write_leaderboard(plan)
 
 
 def main() -> None:

@@ -124,3 +124,13 @@ def test_a_corpus_in_the_data_folder_never_takes_in_what_layerlab_writes_there()
     splits(["data"])
     assert small_plan(corpus=["data"]).sources[0].settings.files == [Path("data/corpus/a.txt")]
     assert small_plan(corpus=["."]).sources[0].finished
+
+
+@pytest.mark.parametrize("words", [70, 250])
+def test_a_one_line_document_is_kept_once_whatever_its_neighbours(words):
+    documents = prose(200, words=words)
+    Path("a.txt").write_text("\n".join(documents + random.Random(0).sample(documents, 200)))
+    lines = [
+        line for texts in splits(["a.txt"]).values() for text in texts for line in text.split("\n")
+    ]
+    assert sorted(lines) == sorted(documents)

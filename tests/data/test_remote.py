@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import shutil
 import socket
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import yaml
 from helpers import command, run, small_plan, snakemake, write_study
 from layerlab.data import toy_language
 from layerlab.errors import InputError
+from layerlab.study.staleness import refuse_stale
 from loopback import serving
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -165,3 +167,19 @@ def test_without_a_network_a_real_study_says_how_to_use_local_files():
     assert "point the study at local files" in output
     assert "Traceback" not in output
     assert not Path("results/_artifacts/pretrain").exists()
+
+
+def test_results_from_an_earlier_download_are_refused_only_if_the_text_has_changed(server):
+    plan = small_plan(corpus=f"{server.url}/my%20text.txt.gz")
+    jobs = run(plan, "corpus", "split", "tokenizer").jobs.values()
+    shutil.rmtree(plan.sources[0].folder)
+    refuse_stale(run(plan, "corpus").jobs.values(), jobs)
+
+    shutil.rmtree(plan.sources[0].folder)
+    server.files["/my text.txt.gz"] = gzip.compress("\n".join(LINES[50:]).encode())
+    with pytest.raises(InputError) as refusal:
+        refuse_stale(run(plan, "corpus").jobs.values(), jobs)
+    assert str(refusal.value).splitlines()[1:] == [
+        str(plan.split.folder),
+        str(plan.tokenizer.folder),
+    ]

@@ -76,3 +76,16 @@ def test_real_glue_files_lose_no_row(shared, name, train_rows, dev_counts):
     assert len(table(artifact, "train")) + len(table(artifact, "held_back")) == train_rows
     for split, counts in dev_counts.items():
         assert table(artifact, split)["label"].value_counts().sort_index().tolist() == counts
+
+
+def test_minus_one_can_be_a_class_and_overlap_with_dev_is_counted():
+    train = TRAIN.replace(",2\n", ",-1\n")
+    artifact = task(train, "text,label\nsentence 0,-1\nnew,10\n", classes=[-1, 10])
+    assert table(artifact, "dev")["label"].tolist() == [0, 1]
+    assert artifact.facts["also_in_train"] == {"dev": 1}
+
+
+def test_given_column_names_never_make_a_header_an_example():
+    assert task(TRAIN.replace("text,label", "Text,Label"), columns=["text", "label"]).facts[
+        "classes"
+    ] == ["2", "10"]

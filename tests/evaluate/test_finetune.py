@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from layerlab.data import toy_language
 from layerlab.data.tokenizer import load_tokenizer
 from layerlab.data.vocabulary import CLS, SEP
 from layerlab.evaluate.examples import EncodedSplit
+from layerlab.train.loop import Trainer
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -58,8 +60,12 @@ def test_a_resumed_run_predicts_what_an_unbroken_one_does(monkeypatch, interrupt
     shutil.rmtree(artifact.folder)
     with interrupt_at(step=7):
         run(plan)
-    assert list((artifact.folder / "resume").iterdir())
-    pd.testing.assert_frame_equal(predictions(runs(run(plan))[0]), unbroken, check_exact=True)
+    with mock.patch.object(
+        Trainer, "advance", autospec=True, side_effect=Trainer.advance
+    ) as advance:
+        run(plan)
+    assert advance.call_count == 1  # the last of three epochs
+    pd.testing.assert_frame_equal(predictions(artifact), unbroken, check_exact=True)
 
 
 def test_truncation_keeps_both_texts_and_is_counted():

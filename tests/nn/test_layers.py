@@ -118,6 +118,7 @@ def test_equal_sub_formulas_are_one_node():
         ({"layers": []}, "1 to 1024 layers"),
         ({"layers": ["attention"], "repeat": 10**12}, "1 to 1024 layers"),
         ({"layer": ["attention"]}, "unknown key 'layer'"),
+        ({"layers": ["attention"] * 2, "wiring": {"type": "elc", "normalize": "no"}}, "type bool"),
         ({"layers": [3]}, "expected a name"),
         ({"layers": ["attention"], "wiring": "elc"}, "pairs of layers"),
         ({"layers": ["attention"], "positions": "rotary"}, "positions is 'rotary'"),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import kendalltau
 
-from layerlab.report.estimates import Estimate, ranks, resampling_weights
+from layerlab.report.estimates import Estimate, beaten_by, resampling_weights
 from layerlab.report.searches import agreement
 
 EXAMPLES = 200
@@ -38,12 +38,12 @@ def test_equal_models_rarely_outrank_each_other_but_a_real_gap_does(checkpoints)
     for _ in range(200):
         difficulty = rng.uniform(-0.1, 0.1, EXAMPLES)
         equals = {name: simulate(rng, name, difficulty, checkpoints, 0.02) for name in "abcde"}
-        false_wins += max(ranks(equals, True).values()) > 1
+        false_wins += any(beaten_by(equals, True).values())
         pair = {
             "a": equals["a"],
             "weak": simulate(rng, "weak", difficulty, checkpoints, 0.02, 0.35),
         }
-        true_wins += ranks(pair, True) == {"a": 1, "weak": 2}
+        true_wins += beaten_by(pair, True) == {"a": set(), "weak": {"a"}}
     assert false_wins <= 0.05 * 200
     assert true_wins >= 0.9 * 200
 
@@ -56,7 +56,7 @@ def test_the_seed_term_is_students():
 def test_a_failed_seed_is_not_dropped():
     failed = Estimate({("a", "task"): np.array([[0.9, np.nan]])}, np.full(10, np.nan))
     assert np.isnan(failed.mean)
-    assert ranks({"a": failed}, True) == {}
+    assert beaten_by({"a": failed}, True) == {}
 
 
 def test_tau_matches_scipy():

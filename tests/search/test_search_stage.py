@@ -23,9 +23,16 @@ BUDGET = {
 }
 
 
-def searched(space, **changes):
+def searched(space, dropout="auto", **changes):
     size = {"depth": 2, "max_length": 32}
-    return run(small_plan(models=[], size=size, searches=[{"space": space, **BUDGET, **changes}]))
+    return run(
+        small_plan(
+            models=[],
+            pretrain={"dropout": dropout},
+            size=size,
+            searches=[{"space": space, **BUDGET, **changes}],
+        )
+    )
 
 
 def candidates(artifact):
@@ -64,7 +71,7 @@ def test_accuracy_as_fitness_under_a_cap_on_flops():
 
 @pytest.mark.parametrize("sharing", SHARINGS)
 def test_a_resumed_search_ends_the_same_and_scores_nothing_twice(sharing):
-    plan = searched("joint", sharing=sharing)
+    plan = searched("joint", dropout=0.1, sharing=sharing)
     search = plan.searches["search-joint"]
     unbroken = candidates(search)
     shutil.rmtree(search.folder)

@@ -89,16 +89,12 @@ def test_a_small_kernel_is_the_transformed_centre_of_the_largest(store):
         layers = (Choice("light-conv", {"kernel": kernel}),) * 4
         return store.assemble(Architecture(layers=layers)).encoder.layers[0].taps
 
-    (gradient,) = [
-        (matrix, found)
-        for matrix, found in zip(
-            store.transforms.values(),
-            torch.autograd.grad(taps(5).sum(), list(store.transforms.values()), allow_unused=True),
-            strict=True,
-        )
-        if found is not None
+    matrices = list(store.transforms.values())
+    gradients = torch.autograd.grad(taps(5).sum(), matrices, allow_unused=True)
+    (used,) = [
+        matrix for matrix, found in zip(matrices, gradients, strict=True) if found is not None
     ]
-    torch.testing.assert_close(taps(5), taps(65)[:, 30:35] @ gradient[0])
+    torch.testing.assert_close(taps(5), taps(65)[:, 30:35] @ (torch.eye(5) + used))
 
 
 def test_layers_off_the_path_do_not_move():

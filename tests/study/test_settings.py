@@ -77,6 +77,7 @@ def test_one_model_can_have_its_own_objective():
         ({"models": ["elcbert"]}, "did you mean 'elc-bert'"),
         ({"models": ["gone.yaml"]}, "cannot read gone.yaml"),
         ({"models": ["bert", "bert"]}, "name 'bert' is taken"),
+        ({"models": [{"architecture": "bert", "pretrain": {"length": 16}}]}, "same for all models"),
         ({"models": []}, "at least one model"),
         ({"name": "../outside"}, "letters, digits"),
         ({"name": "_artifacts"}, "letters, digits"),

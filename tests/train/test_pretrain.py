@@ -9,6 +9,7 @@ from layerlab.errors import InputError
 from layerlab.train import device
 from layerlab.train.batches import Corpus
 from layerlab.train.checkpoints import load_tensors
+from layerlab.train.loop import DivergedError, Trainer
 from layerlab.train.models import WEIGHTS_FILE, load_weights
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -133,3 +134,16 @@ def test_dropout_comes_back_after_many_passes():
     corpus = Corpus(plan.tokens, pretrained(plan).settings.recipe, 0, device.find_device())
     size = plan.tokens.facts["tokens"]["train"]
     assert (corpus.dropout(4 * size), corpus.dropout(5 * size)) == (0, 0.1)
+
+
+def test_the_next_best_rate_takes_over_from_one_that_diverges_late(monkeypatch):
+    advance = Trainer.advance
+
+    def diverge_at_the_higher_rate(trainer, until):
+        if until > 30 and trainer.optimizers[-1].param_groups[0]["peak_lr"] == 0.004:
+            raise DivergedError(until)
+        advance(trainer, until)
+
+    monkeypatch.setattr(Trainer, "advance", diverge_at_the_higher_rate)
+    facts = pretrained(run(small_plan(pretrain={"lr": [1e-6, 0.004], "trial_share": 0.5}))).facts
+    assert (facts["status"], facts["lr"], facts["diverged_rates"]) == ("trained", 1e-6, [0.004])

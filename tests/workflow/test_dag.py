@@ -115,14 +115,15 @@ def test_shipped_studies_pass_a_dry_run(study):
 
 
 @pytest.mark.usefixtures("workdir")
-def test_a_layer_that_reads_padding_stops_the_run_before_training():
+@pytest.mark.parametrize("elsewhere", [{"searches": []}, {"models": []}], ids=["model", "search"])
+def test_a_layer_that_reads_padding_stops_the_run_before_training(elsewhere):
     Path("leaky.py").write_text(
         (EXAMPLES / "pooling.py").read_text().replace("context.zero_padding", "")
     )
     output = snakemake(
-        "--configfile", write_study(**STUDY | {"plugins": "leaky.py"}), succeeds=False
+        "--configfile", write_study(**STUDY | elsewhere | {"plugins": "leaky.py"}), succeeds=False
     )
-    assert "model pool-bert: its output depends on padding" in output
+    assert "its output depends on padding" in output
     assert not Path("results/_artifacts/pretrain").exists()
 
 

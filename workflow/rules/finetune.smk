@@ -10,4 +10,3 @@ use rule corpus as finetune with:
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
-        device_slots=1,

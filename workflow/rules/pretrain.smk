@@ -11,4 +11,3 @@ use rule corpus as pretrain with:
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
-        device_slots=1,

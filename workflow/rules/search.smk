@@ -12,7 +12,6 @@ use rule corpus as supernet with:
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
-        device_slots=1,
 
 
 use rule corpus as search with:
@@ -28,7 +27,6 @@ use rule corpus as search with:
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
-        device_slots=1,
 
 
 use rule corpus as sample with:
@@ -55,4 +53,3 @@ use rule corpus as inherit with:
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
-        device_slots=1,

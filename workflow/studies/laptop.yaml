@@ -10,10 +10,10 @@ size: tiny
 models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
 searches:
   - {space: lv, tokens: 2M}
-pretrain: {tokens: 6M, recipe: fast, lr: [0.002, 0.004, 0.008], seeds: [0]}
+pretrain: {tokens: 6M} # by the `fast` recipe, at the best of its three rates
 tasks:
   - cola
   - {name: mnli, max_train: 20k, epochs: 2}
   - rte
   - mrpc
-finetune: {lr: 0.0015, epochs: 3, seeds: [0, 1, 2]}
+finetune: {epochs: 3, seeds: [0, 1, 2]}

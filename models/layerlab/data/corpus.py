@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..errors import InputError
 from ..progress import Progress
 from ..study.artifacts import Artifact
+from ..study.digests import digest
 from ..study.stages import CorpusStage
 from . import remote, toy_language
 from .parquet import batched, table_writer
@@ -38,6 +39,11 @@ def build(artifact: Artifact[CorpusStage]) -> dict[str, Any]:
     return _write(artifact, origin, (_file_lines(path, source.text) for path in files))
 
 
+def text_hash(text: str) -> int:
+    """64 bits, whatever the spacing."""
+    return int.from_bytes(hashlib.blake2b(" ".join(text.split()).encode(), digest_size=8).digest())
+
+
 def _file_lines(path: Path, column: str) -> Iterator[str]:
     if file_format(path) in TABLE_FORMATS:
         return _row_lines(read_rows(path, [column]))
@@ -56,26 +62,26 @@ def _row_lines(rows: Iterable[Row]) -> Iterator[str]:
 def _write(
     artifact: Artifact[CorpusStage], origin: str, files: Iterable[Iterable[str]]
 ) -> dict[str, Any]:
-    count = words = 0
+    count, words, content = 0, 0, ""
     max_words = artifact.settings.source.max_words
     progress = Progress("corpus", max_words, "words")
     with table_writer(artifact.folder / "sections.parquet", SCHEMA) as writer:
         for group in batched(_records(files, max_words), SECTIONS_PER_GROUP):
             writer.write_table(pa.Table.from_pylist(group, SCHEMA))
             count, words = count + len(group), words + sum(record["words"] for record in group)
+            content = digest([content, [record["hash"] for record in group]])
             progress.update(words)
         if not count:
             raise InputError(f"corpus: {origin} holds no text")
-    return {"sections": count, "words": words}
+    return {"sections": count, "words": words, "content": content}
 
 
 def _records(files: Iterable[Iterable[str]], max_words: int | None) -> Iterator[dict[str, Any]]:
     total = 0
     for lines in files:
         for text in sections(lines):
-            words = text.split()
-            hashed = hashlib.blake2b(" ".join(words).encode(), digest_size=8).digest()
-            yield {"text": text, "hash": int.from_bytes(hashed), "words": len(words)}
-            total += len(words)
+            words = len(text.split())
+            yield {"text": text, "hash": text_hash(text), "words": words}
+            total += words
             if max_words and total >= max_words:
                 return

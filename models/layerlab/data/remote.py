@@ -61,7 +61,7 @@ def hub_commit(name: str, revision: str | None) -> str:
     try:
         return str(HfApi().dataset_info(name, revision=revision, timeout=TIMEOUT_SECONDS).sha)
     except Exception as error:  # the client's transport errors share no public base class
-        cause = str(error).strip().splitlines()[0]
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise InputError(
             f"cannot get {name} from the Hugging Face hub: {cause}\n{LOCAL_FILES_HINT}"
         ) from None
@@ -73,12 +73,15 @@ def hub_rows(
     """Stream the `wanted` columns of one split."""
     import datasets
 
-    try:
-        rows = datasets.load_dataset(name, config, split=split, revision=commit, streaming=True)
-    except (ValueError, OSError) as error:
-        raise InputError(f"cannot load {name}, split {split}: {error}") from None
+    def batches() -> Iterator[dict[str, list[object]]]:
+        try:
+            rows = datasets.load_dataset(name, config, split=split, revision=commit, streaming=True)
+            yield from rows.iter(batch_size=1024)
+        except Exception as error:  # the connection may also break in mid-stream
+            raise InputError(f"cannot load {name}, split {split}: {error}") from None
+
     number = 0
-    for batch in rows.iter(batch_size=1024):
+    for batch in batches():
         header = list(batch)
         for values in zip(
             *(batch[header[i]] for i in find_columns(header, wanted, name)), strict=True

@@ -1,47 +1,51 @@
-"""The split stage: drop duplicate sections, then divide the rest into train, search and test."""
+"""The split stage: drop duplicate text, then divide the rest into train, search and test."""
 
 import math
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow as pa
 
 from ..errors import InputError
 from ..study.artifacts import Artifact
 from ..study.data_settings import Split
-from .corpus import SCHEMA, SECTIONS_PER_GROUP
-from .parquet import table_writer
+from .corpus import SCHEMA, SECTIONS_PER_GROUP, text_hash
+from .parquet import batched, read_column, table_writer
 
 SPLITS = ("train", "search", "test")
 MIN_SECTIONS = 20
 MIN_HELD_OUT_SECTIONS = 5
+LONG_LINE_BYTES = 300
 DUPLICATE = -1
 
 
 def build(artifact: Artifact[Split]) -> dict[str, Any]:
     files = [source.folder / "sections.parquet" for source in artifact.inputs.values()]
     hashes = np.concatenate(
-        [pq.read_table(file, columns=["hash"])["hash"].to_numpy() for file in files]
+        [group.to_numpy() for file in files for group in read_column(file, "hash")]
     )
     assigned = assign_splits(hashes, artifact.settings)
 
-    words, offset = dict.fromkeys(SPLITS, 0), 0
+    words = dict.fromkeys(SPLITS, 0)
     with ExitStack() as stack:
         writers = [
             stack.enter_context(table_writer(artifact.folder / f"{split}.parquet", SCHEMA))
             for split in SPLITS
         ]
-        for batch in (
-            batch
-            for file in files
-            for batch in pq.ParquetFile(file).iter_batches(SECTIONS_PER_GROUP)
-        ):
+        sections = zip(_without_repeated_lines(files), hashes, assigned, strict=True)
+        for group in batched(sections, SECTIONS_PER_GROUP):
             for index, split in enumerate(SPLITS):
-                if chosen := batch.filter(assigned[offset : offset + len(batch)] == index):
-                    writers[index].write_batch(chosen)
-                    words[split] += int(chosen["words"].to_numpy().sum())
-            offset += len(batch)
+                rows = [
+                    {"text": text, "hash": hashed, "words": len(text.split())}
+                    for text, hashed, place in group
+                    if place == index and text
+                ]
+                if rows:
+                    writers[index].write_table(pa.Table.from_pylist(rows, SCHEMA))
+                    words[split] += sum(row["words"] for row in rows)
     return {
         "words": words,
         "sections": len(hashes),
@@ -64,3 +68,24 @@ def assign_splits(hashes: np.ndarray, settings: Split) -> np.ndarray:
     assigned[first_places[:held_out]] = SPLITS.index("test")
     assigned[first_places[held_out : 2 * held_out]] = SPLITS.index("search")
     return assigned
+
+
+def _without_repeated_lines(files: Sequence[Path]) -> Iterator[str]:
+    """Each section's text. A one-line document may stand twice among different neighbours."""
+    long_lines = (line for lines in _sections(files) for line in lines if _is_long(line))
+    hashes = np.fromiter(map(text_hash, long_lines), np.uint64)
+    is_first = np.zeros(len(hashes), bool)
+    is_first[np.unique(hashes, return_index=True)[1]] = True
+    firsts = iter(is_first)
+    for lines in _sections(files):
+        yield "\n".join(line for line in lines if not _is_long(line) or next(firsts))
+
+
+def _sections(files: Sequence[Path]) -> Iterator[list[str]]:
+    for file in files:
+        for group in read_column(file, "text"):
+            yield from (text.split("\n") for text in group.to_pylist())
+
+
+def _is_long(line: str) -> bool:
+    return len(line.encode()) >= LONG_LINE_BYTES

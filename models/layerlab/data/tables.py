@@ -127,11 +127,13 @@ def _delimited_rows(
     try:
         header = list(columns or next(reader))
         positions = find_columns(header, wanted, path)
+        folded_header = list(map(_folded, header))
         named = max(i for i, name in enumerate(header) if name.strip()) + 1
         line = header_line + reader.line_num + 1
         for fields in reader:
             where, line = f"{path}, line {line}", header_line + reader.line_num + 1
-            if not "".join(fields).strip() or fields == header:  # joined files repeat the header
+            is_header = list(map(_folded, fields)) == folded_header  # joined files repeat it
+            if is_header or not "".join(fields).strip():
                 continue
             if len(fields) < named or "".join(fields[len(header) :]).strip():
                 raise InputError(

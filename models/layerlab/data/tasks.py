@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..errors import InputError
 from ..study.artifacts import Artifact
 from ..study.data_settings import TaskData
+from ..study.digests import digest
 from ..study.stages import TaskStage
 from . import remote, toy_language
 from .parquet import write_table
@@ -33,7 +34,7 @@ def build(artifact: Artifact[TaskStage]) -> dict[str, Any]:
     data, name = artifact.settings.data, artifact.label
     commit = remote.hub_commit(data.hub, data.revision) if data.hub else None
     splits = {
-        split: _collect(_rows(artifact.settings, split, commit), f"task {name}: {split}")
+        split: _collect(_rows(artifact.settings, split, commit), data, f"task {name}: {split}")
         for split in ["train", *data.dev]
     }
     classes = data.classes or _classes(splits["train"], name)
@@ -50,12 +51,17 @@ def build(artifact: Artifact[TaskStage]) -> dict[str, Any]:
     tables |= {"train": tables["train"].take(kept), "held_back": tables["train"].take(held_back)}
     for split, table in tables.items():
         write_table(artifact.folder / f"{split}.parquet", table)
+    seen = set(splits["train"].texts)
     return {
         "classes": classes,
         "dev": list(data.dev),
         "examples": {split: len(table) for split, table in tables.items()},
         "unlabelled": {split: examples.unlabelled for split, examples in splits.items()},
+        "also_in_train": {
+            split: sum(texts in seen for texts in splits[split].texts) for split in data.dev
+        },
         "revision": commit,
+        "content": digest([[examples.texts, examples.labels] for examples in splits.values()]),
     }
 
 
@@ -69,13 +75,13 @@ def _rows(settings: TaskStage, split: str, commit: str | None) -> Iterable[Row]:
     return read_rows(settings.files[split], wanted, data.columns)
 
 
-def _collect(rows: Iterable[Row], what: str) -> Examples:
+def _collect(rows: Iterable[Row], data: TaskData, what: str) -> Examples:
     examples = Examples()
     for where, (*texts, raw_label) in rows:
         if not _is_value(raw_label) or not str(raw_label).strip():
             raise InputError(f"{where}: no label; write {UNLABELLED} to leave the row out")
         label = re.sub(r"^(-?\d+)\.0+$", r"\1", str(raw_label).strip())  # 1.0 is the class 1
-        if label == UNLABELLED:
+        if label == UNLABELLED and label not in (data.classes or ()):
             examples.unlabelled += 1
             continue
         if not all(map(_is_value, texts)) or not "".join(map(str, texts)).strip():
@@ -120,7 +126,7 @@ def _table(examples: Examples, classes: list[str], numbered: bool) -> pa.Table:
 
 
 def _hold_back(texts: list[tuple[str, ...]], data: TaskData) -> tuple[np.ndarray, np.ndarray]:
-    """Indices to train on and to hold back; no text is in both."""
+    """Indices to train on and to hold back; copies of an example stay on one side."""
     order = np.random.default_rng(0).permutation(len(texts))
     count = min(max(1, round(data.held_back_share * len(texts))), data.max_held_back)
     held_texts = {texts[index] for index in order[:count]}

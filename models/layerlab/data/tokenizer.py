@@ -49,7 +49,7 @@ def build(artifact: Artifact[data_settings.Tokenizer]) -> dict[str, Any]:
     )
     path = artifact.folder / TOKENIZER_FILE
     write_text(path, tokenizer.to_str())
-    return {"vocab_size": tokenizer.get_vocab_size(), "sha256": file_sha256(path)}
+    return {"vocab_size": tokenizer.get_vocab_size(), "content": file_sha256(path)}
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:

@@ -35,7 +35,7 @@ def build(artifact: Artifact[Any]) -> dict[str, Any]:
                     counts += np.bincount(ids, minlength=len(counts))
                 progress.update(sum(totals.values()))
     write_table(artifact.folder / "counts.parquet", pa.table({"count": counts}))
-    return {"tokens": totals, "tokenizer": artifact.inputs["tokenizer"].facts["sha256"]}
+    return {"tokens": totals, "tokenizer": artifact.inputs["tokenizer"].facts["content"]}
 
 
 def _even_groups(tokenizer: Tokenizer, sections: Path) -> Iterator[np.ndarray]:

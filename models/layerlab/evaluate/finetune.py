@@ -20,13 +20,13 @@ from ..nn.encoder import Encoder, set_dropout
 from ..nn.heads import Classifier
 from ..progress import Progress
 from ..study.artifacts import Artifact
-from ..study.stages import FinetuneStage
+from ..study.stages import ARCHITECTURE_FILE, FinetuneStage
 from ..train.batches import HELD_OUT_BATCH_TOKENS
 from ..train.checkpoints import ResumePoint, load_tensors, save_tensors
 from ..train.device import find_device
+from ..train.head_start import start_encoder
 from ..train.loop import STEPS_BETWEEN_CHECKS, DivergedError, Trainer, below
 from ..train.models import (
-    ARCHITECTURE_FILE,
     WEIGHTS_FILE,
     load_weights,
     read_architecture,
@@ -69,7 +69,7 @@ class Finetuning:
         self.device = find_device()
         task, tokenizer = artifact.inputs["task"], artifact.inputs["tokenizer"]
         self.classes, self.dev_splits = len(task.facts["classes"]), task.facts["dev"]
-        self.tokenizer_sha256 = tokenizer.facts["sha256"]
+        self.tokenizer_sha256 = tokenizer.facts["content"]
         self.splits = {
             split: _encoded(task.folder, split, tokenizer.folder, self.tuning.max_length)
             for split in task.facts["examples"]
@@ -85,11 +85,13 @@ class Finetuning:
 
     def run(self) -> dict[str, Any]:
         started, weights_path = time.perf_counter(), self.artifact.folder / WEIGHTS_FILE
+        diverged_rates = []
         for lr in self.tuning.lr:
             try:
                 self._train(lr, weights_path)
             except DivergedError as error:
                 log.warning("%s at rate %g: %s", self.artifact.label, lr, error)
+                diverged_rates.append(lr)
         if not weights_path.exists():
             return {"status": "diverged"}
         weights, chosen = load_tensors(weights_path)
@@ -99,6 +101,7 @@ class Finetuning:
         write_table(self.artifact.folder / "predictions.parquet", pa.concat_tables(tables))
         return {
             "status": "trained",
+            "diverged_rates": diverged_rates,
             **chosen,
             "seconds": time.perf_counter() - started,
             "truncated": {name: split.truncated for name, split in self.splits.items()},
@@ -114,6 +117,8 @@ class Finetuning:
             encoder.load_state_dict(
                 below(load_weights(source.folder, self.tokenizer_sha256), "encoder.")
             )
+        else:  # the control starts where the `fast` recipe starts
+            start_encoder(encoder)
         model = Classifier(encoder, self.classes, self.tuning.pooling)
         set_dropout(model, self.tuning.dropout)
         return model.to(self.device.torch_device)

@@ -9,6 +9,8 @@ from .spec import ArchitectureError, Choice
 Base = TypeVar("Base")
 Registered = TypeVar("Registered", bound=type)
 
+_OPTION_TYPES = {bool: (bool,), int: (int,), float: (float, int), str: (str,)}
+
 
 class Registry(Generic[Base]):
     """Maps names to the subclasses of one base class."""
@@ -31,8 +33,16 @@ class Registry(Generic[Base]):
             known = ", ".join(self.classes)
             raise ArchitectureError(f"unknown {self.kind} {choice.type!r}; choose from {known}")
         cls = self.classes[choice.type]
+        signature = inspect.signature(cls)
         try:
-            inspect.signature(cls).bind(*arguments, **choice.options)
+            signature.bind(*arguments, **choice.options)
         except TypeError as error:
             raise ArchitectureError(f"{self.kind} {choice.type!r}: {error}") from None
+        for name, parameter in signature.parameters.items():
+            allowed = _OPTION_TYPES.get(parameter.annotation)
+            if allowed and name in choice.options and type(choice.options[name]) not in allowed:
+                wanted, found = allowed[0].__name__, choice.options[name]
+                raise ArchitectureError(
+                    f"{choice.type}: {name} must be of type {wanted}, not {found!r}"
+                )
         return cls(*arguments, **choice.options)

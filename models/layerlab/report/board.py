@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..study.plan import Plan
 from ..study.settings import CONTROLS
-from .estimates import Estimate, ranks
+from .estimates import Estimate, beaten_by
 from .scores import AVERAGE, MLM_LOSS, Column, Scores
 
 METRIC_TITLES = {"mcc": "MCC", "accuracy": "acc.", "f1": "F1", "macro_f1": "macro F1"}
@@ -32,8 +32,8 @@ class Board:
         self.columns = self.summaries + [
             column for column in estimates if column not in self.summaries
         ]
-        self.ranks = {
-            column: ranks(estimates[column], column != MLM_LOSS) for column in self.summaries
+        self.better = {
+            column: beaten_by(estimates[column], column != MLM_LOSS) for column in self.summaries
         }
         names = [*plan.entrants, *(["majority"] if plan.study.tasks else [])]
         self.models = self._in_order(self.summaries[0], names) if self.summaries else names
@@ -59,19 +59,19 @@ class Board:
 
     def _in_order(self, column: Column, models: list[str]) -> list[str]:
         def badness(model: str) -> float:
-            if model not in self.ranks[column]:
+            if model not in self.better[column]:
                 return math.inf
             return self.scores.estimates[column][model].mean * (1 if column == MLM_LOSS else -1)
 
         return sorted(models, key=badness)
 
     def _verdict(self, column: Column) -> str | None:
-        order = self._in_order(column, list(self.ranks[column]))
+        order = self._in_order(column, list(self.better[column]))
         if not set(order) - set(CONTROLS):
             return None
         best, value = order[0], self._cell(column, order[0]).text
         what = "the lowest test loss" if column == MLM_LOSS else "the highest task average"
-        tied = [model for model in order[1:] if self.ranks[column][model] == 1]
+        tied = [model for model in order[1:] if best not in self.better[column][model]]
         if tied:
             return f"{best} has {what} ({value}), but cannot be told apart from {_listed(tied)}."
         if len(order) == 1:
@@ -95,7 +95,8 @@ class Board:
             return Cell("failed")
         scale, digits = (1, 3) if column == MLM_LOSS else (100, 1)
         mean, margin = (f"{scale * x:z.{digits}f}" for x in (estimate.mean, estimate.margin()))
-        return Cell(mean, margin, estimate.mean, self.ranks.get(column, {}).get(model))
+        rank = 1 + len(self.better[column][model]) if column in self.better else None
+        return Cell(mean, margin, estimate.mean, rank)
 
     def _costs(self, model: str) -> list[Cell]:
         entrant = self.plan.entrants.get(model)

@@ -74,13 +74,14 @@ class Estimate:
         return [np.sum(parts, 0) for parts in samples.values()]
 
 
-def ranks(estimates: Mapping[str, Estimate], higher_is_better: bool) -> dict[str, int]:
-    """One plus the number of significantly better models, corrected over all pairs (Bonferroni)."""
+def beaten_by(estimates: Mapping[str, Estimate], higher_is_better: bool) -> dict[str, set[str]]:
+    """For each model, the significantly better ones, corrected over all pairs (Bonferroni)."""
     usable = {
         name: estimate for name, estimate in estimates.items() if math.isfinite(estimate.mean)
     }
-    found = dict.fromkeys(usable, 1)
+    better: dict[str, set[str]] = {name: set() for name in usable}
     for name, other in permutations(usable, 2):
         gap = usable[other] - usable[name] if higher_is_better else usable[name] - usable[other]
-        found[name] += gap.mean > gap.margin(ALPHA / math.comb(len(usable), 2))
-    return found
+        if gap.mean > gap.margin(ALPHA / math.comb(len(usable), 2)):
+            better[name].add(other)
+    return better

@@ -13,6 +13,7 @@ from ..study.jobs import write_manifest
 from ..study.plan import Plan
 from ..study.provenance import study_yaml, versions
 from ..study.settings import CONTROLS
+from ..study.stages import ARCHITECTURE_FILE
 from . import plots, searches
 from .board import Board
 from .notes import model_notes, on_plateau, study_notes
@@ -39,7 +40,7 @@ def write_leaderboard(plan: Plan) -> None:
     write_text(folder / "leaderboard.csv", summary.to_csv(index=False))
 
     architectures = {
-        model: (entrant.architecture.folder / "architecture.yaml").read_text("utf-8")
+        model: (entrant.architecture.folder / ARCHITECTURE_FILE).read_text("utf-8")
         for model, entrant in plan.entrants.items()
         if entrant.pretrained
     }

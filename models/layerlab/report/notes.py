@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..study.artifacts import Artifact
+from ..study.data_settings import Task
 from ..study.plan import Plan
 from ..study.stages import PretrainStage
 from .scores import Scores
 
+NOTED_TRUNCATION_SHARE = 0.01
 PLATEAU_SHARE = 0.9  # of the unigram loss; a model above this has hardly begun to use context
 
 
 def on_plateau(facts: dict[str, Any]) -> bool:
-    return "test_loss" in facts and facts["test_loss"] > PLATEAU_SHARE * facts["unigram_loss"]
+    return "search_loss" in facts and facts["search_loss"] > PLATEAU_SHARE * facts["unigram_loss"]
 
 
 def model_notes(plan: Plan, scores: Scores) -> dict[str, list[str]]:
@@ -23,6 +25,10 @@ def model_notes(plan: Plan, scores: Scores) -> dict[str, list[str]]:
             for seed, artifact in entrant.pretrained.items()
             for note in _pretraining_notes(artifact)
         ]
+        if model in plan.searches and on_plateau(plan.searches[model].inputs["supernet"].facts):
+            found.append(
+                "its supernet stayed on the unigram plateau, so the search had little to go by"
+            )
         if found := found + list(_task_notes(plan, scores, model)):
             notes[model] = found
     return notes
@@ -35,9 +41,11 @@ def _pretraining_notes(artifact: Artifact[PretrainStage]) -> Iterator[str]:
         return
     if on_plateau(facts):
         yield (
-            f"stayed on the unigram plateau: test loss {facts['test_loss']:.2f}, where token "
+            f"stayed on the unigram plateau: loss {facts['search_loss']:.2f}, where token "
             f"frequencies alone give {facts['unigram_loss']:.2f}"
         )
+    for rate in facts["diverged_rates"]:
+        yield f"its rate {rate:g} started better but diverged"
     if facts["lr_at_edge"]:
         edge, direction = ("lowest", "lower") if facts["lr"] == rates[0] else ("highest", "higher")
         yield f"its best rate, {facts['lr']:g}, is the {edge} tried; try a {direction} one"
@@ -55,6 +63,8 @@ def _task_notes(plan: Plan, scores: Scores, model: str) -> Iterator[str]:
         ]
         if failed := sum(run.facts["status"] != "trained" for run in runs):
             yield f"{failed} of {len(runs)} runs on {title} diverged"
+        if stopped := sum(bool(run.facts.get("diverged_rates")) for run in runs):
+            yield f"{stopped} of {len(runs)} runs on {title} diverged in part"
         if constant := scores.one_class_runs.get((model, task.name)):
             yield f"{len(constant)} of {len(runs)} runs on {title} predict a single class"
         lead = scores.headline(model, task) - scores.headline("majority", task)
@@ -72,9 +82,28 @@ def study_notes(plan: Plan) -> list[str]:
             "With one pretraining seed, intervals and ranks speak of these checkpoints, not of the "
             "backbones: another seed may order them differently."
         )
+    if plan.tasks and len(plan.study.finetune.seeds) == 1:
+        notes.append("With one fine-tuning seed, intervals leave out the luck of fine-tuning.")
+    notes += [note for task in plan.study.tasks for note in _data_notes(plan, task)]
     devices = sorted(
         {artifact.facts["device"] for found in pretrained for artifact in found.values()}
     )
     if len(devices) > 1:
         notes.append(f"Times cannot be compared, since the hardware differs: {'; '.join(devices)}.")
     return notes
+
+
+def _data_notes(plan: Plan, task: Task) -> Iterator[str]:
+    facts, title = plan.tasks[task.name].facts, task.title or task.name
+    if unlabelled := sum(facts["unlabelled"].values()):
+        yield f"{title}: {unlabelled:,} rows labelled -1 are left out, as -1 is not in `classes`."
+    if seen := sum(facts["also_in_train"].values()):
+        yield f"{title}: {seen:,} dev examples also stand in the training set."
+    control = plan.entrants["untrained"].finetuned[0, task.name][0]
+    truncated, total = (
+        sum(control.facts.get("truncated", {}).values()),
+        sum(facts["examples"].values()),
+    )
+    if truncated > NOTED_TRUNCATION_SHARE * total:
+        limit = control.settings.tuning.max_length
+        yield f"{title}: {truncated / total:.0%} of the examples are cut to {limit} tokens."

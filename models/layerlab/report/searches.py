@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from ..study.plan import FidelityCheck, Plan
+from ..study.stages import ARCHITECTURE_FILE
 from . import plots
 from .estimates import ALPHA, resampling_weights
 from .notes import on_plateau
@@ -40,7 +41,7 @@ def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 def fidelity_table(check: FidelityCheck) -> pd.DataFrame:
     """Each sampled candidate's inherited fitness beside its from-scratch loss on `search`."""
     facts = [artifact.facts for artifact in check.from_scratch]
-    files = [artifact.folder / "architecture.yaml" for artifact in check.from_scratch]
+    files = [artifact.folder / ARCHITECTURE_FILE for artifact in check.from_scratch]
     return pd.read_parquet(check.inherited.folder / "fitness.parquet").assign(
         architecture=[json.dumps(yaml.safe_load(file.read_bytes())) for file in files],
         loss=[found.get("search_loss", math.inf) for found in facts],

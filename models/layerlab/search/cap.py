@@ -8,7 +8,8 @@ from ..nn.costs import measure
 from ..nn.spec import Architecture, Shape
 from ..study.artifacts import Artifact
 from ..study.search_settings import Cap
-from ..train.models import ARCHITECTURE_FILE, read_architecture
+from ..study.stages import ARCHITECTURE_FILE
+from ..train.models import read_architecture
 
 
 class CostCap:

@@ -68,7 +68,7 @@ class Supernet:
         def losses(step: int) -> Iterator[Tensor]:
             architecture, batches = draw(step)
             for batch in batches:
-                model = self.store.assemble(architecture)
+                model = self.store.assemble(architecture).train()
                 set_dropout(model, self.dropout)
                 yield summed_loss(model, batch) / count_targets(batches)
 
@@ -102,7 +102,7 @@ def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
         ]
         with supernet.device.autocast():
             losses = torch.stack([summed_loss(model, batch) for model in models])
-        return float(losses.nan_to_num().median()) / len(batch.targets)
+        return float(losses.nan_to_num(torch.inf, torch.inf).median()) / len(batch.targets)
 
     trainer = supernet.trainer(draw, supernet.recipe, supernet.recipe.lr[0], steps)
     resume = ResumePoint(artifact.folder, "supernet")
@@ -112,4 +112,10 @@ def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
     run.run_through(evenly_spaced(steps, supernet.recipe.curve_points))
     notes = {"tokenizer": corpus.tokens.facts["tokenizer"]}
     save_tensors(artifact.folder / WEIGHTS_FILE, supernet.store.state_dict(), notes)
-    return {"curve": run.curve, "seconds": run.seconds, "device": supernet.device.describe()}
+    return {
+        "search_loss": run.curve[-1]["loss"],
+        "unigram_loss": corpus.unigram_loss(corpus.curve_batches(steps, steps)[:1]),
+        "seconds": run.seconds,
+        "device": supernet.device.describe(),
+        "content": run.curve[-1]["loss"],
+    }

@@ -84,7 +84,7 @@ class WeightStore(nn.Module):
             self.holders[key]._modules.clear()
             if isinstance(module, DynamicConvolution | LightConvolution):
                 for size in sorted(set(self.space.kernels))[:-1]:
-                    self.transforms[f"{key} {size}"] = nn.Parameter(torch.eye(size))
+                    self.transforms[f"{key} {size}"] = nn.Parameter(torch.zeros(size, size))
 
     def _bind(self, modules: Keyed) -> list[Slice]:
         """Give a skeleton the stored tensors, and list those that it needs only a part of."""
@@ -99,7 +99,8 @@ class WeightStore(nn.Module):
 
     def _narrow(self, key: str, stored: Tensor, shape: torch.Size) -> Any:
         if len(stored) == shape[0]:  # taps, [filters, kernel]
-            return _centre(stored, shape[1]) @ self.transforms[f"{key} {shape[1]}"]
+            taps = _centre(stored, shape[1])  # the matrix is stored less its start, the identity
+            return taps + taps @ self.transforms[f"{key} {shape[1]}"]
         heads = self.shape.heads  # the map that predicts taps, [heads * kernel, ...]
         return _centre(stored.unflatten(0, (heads, -1)), shape[0] // heads).flatten(0, 1)
 

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files import write_text
 from ..nn.spec import ArchitectureError
 from .artifacts import FORMAT_VERSION, RECORD, Artifact
+from .digests import digest
 from .jobs import Job, write_manifest
 from .provenance import versions
 from .stages import STAGES
@@ -67,11 +68,19 @@ def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
             facts = module.build(artifact)
         except ArchitectureError as error:
             raise InputError(f"model {artifact.label}: {error}") from None
+        inputs = {
+            role: {"folder": found.folder.as_posix(), "content": found.record["content"]}
+            for role, found in artifact.inputs.items()
+        }
         record = {
             "format": FORMAT_VERSION,
             "stage": artifact.stage,
             "settings": artifact.settings.model_dump(mode="json"),
-            "inputs": {role: found.folder.as_posix() for role, found in artifact.inputs.items()},
+            "inputs": inputs,
+            # A stage whose result follows from its inputs alone need not describe its content.
+            "content": digest(
+                [facts.get("content", None), [x["content"] for x in inputs.values()]]
+            ),
             "versions": versions(),
             "facts": facts,
         }

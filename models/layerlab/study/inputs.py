@@ -16,7 +16,7 @@ def zoo_names() -> list[str]:
     return sorted(path.stem for path in ZOO.glob("*.yaml"))
 
 
-def read_architecture(name: str) -> dict[str, Any]:
+def architecture_data(name: str) -> dict[str, Any]:
     """The content of a zoo entry or of a user's YAML file."""
     if name.endswith((".yaml", ".yml")):
         return read_mapping(Path(name).expanduser())

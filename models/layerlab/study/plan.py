@@ -97,6 +97,8 @@ class Plan:
 
     def _add_search(self, search: Search) -> None:
         study, name = self.study, f"search-{search.name}"
+        for layer in search.extra_layers:
+            self._planner.layer_check(layer, search.size or study.size)
         supernet = self._planner.supernet(search, self._mlm(search, search.tokens), self.tokens)
         training = training_for(study, f"search-{search.space}", study.size, {}, name)
         for winner, strategy in search.winners.items():

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from .artifacts import Artifact, ArtifactNamer, StageSettings
 from .data_settings import Source, Task, TaskData
 from .digests import Digests
-from .inputs import corpus_files, read_architecture
+from .inputs import architecture_data, corpus_files
 from .jobs import JobGraph
 from .search_settings import Cap, Evolution, Scoring, Search, Space
 from .settings import Study
@@ -67,8 +67,13 @@ class Planner:
         return self.add("task", task.name, TaskStage(data=pathless, files=files))
 
     def architecture(self, name: str, size: Size) -> Artifact[ArchitectureStage]:
-        settings = ArchitectureStage(architecture=read_architecture(name), **self._shape(size))
+        settings = ArchitectureStage(architecture=architecture_data(name), **self._shape(size))
         return self.add("architecture", re.sub(r"[^\w.+-]", "_", Path(name).stem), settings)
+
+    def layer_check(self, layer: object, size: Size) -> Artifact[ArchitectureStage]:
+        """A layer that only a search uses is tried before training, like any architecture."""
+        settings = ArchitectureStage(architecture={"layers": [layer] * 2}, **self._shape(size))
+        return self.add("architecture", "extra_layers", settings)
 
     def pretrain(
         self,

@@ -33,6 +33,12 @@ class Model(Settings):
             return {"name": Path(data["architecture"]).stem, **data}
         return data
 
+    @model_validator(mode="after")
+    def _same_test_rows(self) -> Self:
+        if "length" in self.pretrain:
+            raise ValueError("`length` sets the test rows, so it is the same for all models")
+        return self
+
 
 class Study(Settings):
     name: Name

@@ -15,6 +15,7 @@ class Stage(NamedTuple):
     needs_torch: bool
 
 
+ARCHITECTURE_FILE = "architecture.yaml"
 RESULTS = Path("results")
 # No study's name starts with "_", and users' own files may lie elsewhere in data/.
 DATA, TRAINED = Path("data", "_artifacts"), RESULTS / "_artifacts"
@@ -59,7 +60,7 @@ class PretrainStage(ModelStage):
     recipe: Recipe
     tokens: int
     seed: int
-    architecture_file: str = "architecture.yaml"
+    architecture_file: str = ARCHITECTURE_FILE
 
 
 class SupernetStage(ModelStage):

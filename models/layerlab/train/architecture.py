@@ -8,8 +8,8 @@ from ..nn.costs import measure
 from ..nn.encoder import Encoder
 from ..nn.spec import Architecture, ArchitectureError
 from ..study.artifacts import Artifact
-from ..study.stages import ArchitectureStage
-from .models import ARCHITECTURE_FILE, shape_of, write_architecture
+from ..study.stages import ARCHITECTURE_FILE, ArchitectureStage
+from .models import shape_of, write_architecture
 
 PADDING_TOLERANCE = 1e-3
 

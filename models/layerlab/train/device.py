@@ -1,13 +1,22 @@
 """Where and in what precision a job computes."""
 
 import ctypes
+import getpass
+import os
 import platform
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import torch
+from filelock import BaseFileLock, FileLock, Timeout
 from torch import Tensor
+
+from ..errors import InputError
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Device:
 def find_device() -> Device:
     """CUDA when present; bf16 only where it is native, since emulating it is slower than fp32."""
     if torch.cuda.is_available():
+        _wait_for_turn(str(torch.cuda.get_device_properties(0).uuid))
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         dtype = torch.bfloat16 if native else torch.float32
         return Device(torch.device("cuda"), dtype, torch.cuda.get_device_name())
@@ -41,6 +51,18 @@ def find_device() -> Device:
     dtype = torch.bfloat16 if cpu.get("avx512_bf16") or cpu.get("amx_bf16") else torch.float32
     name = f"{cpu.get('cpu_name', platform.machine())} x{torch.get_num_threads()}"
     return Device(torch.device("cpu"), dtype, name)
+
+
+@cache  # holds the lock until the process ends
+def _wait_for_turn(gpu: str) -> BaseFileLock:
+    """Snakemake counts cores, so it starts more jobs at once than one GPU has memory for."""
+    slots = range(int(os.environ.get("LAYERLAB_JOBS_PER_GPU", "1")))
+    stem = Path(tempfile.gettempdir()) / f"layerlab-{getpass.getuser()}-{gpu}"
+    for lock in cycle(FileLock(f"{stem}-{slot}.lock") for slot in slots):
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
+            return lock
+    raise InputError("LAYERLAB_JOBS_PER_GPU must be at least 1")
 
 
 def _keep_freed_memory() -> None:

@@ -19,10 +19,16 @@ def give_head_start(model: nn.Module, frequencies: np.ndarray) -> None:
                 frequencies
             )  # a small corpus may not fill the vocabulary
             module.bias.copy_(torch.from_numpy(np.log(np.pad(frequencies, (0, unused), "minimum"))))
-        if isinstance(module, Encoder) and module.embed.absolute:
-            _start_as_waves(module.embed.position.weight, module.init_std)
-        if isinstance(module, Encoder) and not module.wiring.pre_norm:
-            _shrink_branches(module)
+        if isinstance(module, Encoder):
+            start_encoder(module)
+
+
+@torch.no_grad()
+def start_encoder(encoder: Encoder) -> None:
+    if encoder.embed.absolute:
+        _start_as_waves(encoder.embed.position.weight, encoder.init_std)
+    if not encoder.wiring.pre_norm:
+        _shrink_branches(encoder)
 
 
 def _start_as_waves(table: torch.Tensor, std: float) -> None:

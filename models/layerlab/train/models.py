@@ -1,8 +1,6 @@
 """Architecture files and stored weights."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import yaml
 from torch import Tensor
@@ -14,7 +12,6 @@ from ..study.stages import ModelStage
 from ..study.training_settings import Recipe
 from .checkpoints import load_tensors
 
-ARCHITECTURE_FILE = "architecture.yaml"
 WEIGHTS_FILE = "weights.safetensors"
 
 
@@ -36,13 +33,9 @@ def read_architecture(path: Path) -> Architecture:
 
 def load_weights(folder: Path, tokenizer_sha256: str) -> dict[str, Tensor]:
     weights, notes = load_tensors(folder / WEIGHTS_FILE)
-    check_tokenizer(notes, tokenizer_sha256, folder)
-    return weights
-
-
-def check_tokenizer(notes: Mapping[str, Any], tokenizer_sha256: str, folder: Path) -> None:
     if notes["tokenizer"] != tokenizer_sha256:
         raise InputError(
             f"{folder} was trained with another tokenizer, so its source text has changed; "
             "remove that folder to train it again"
         )
+    return weights

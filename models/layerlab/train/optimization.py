@@ -14,7 +14,7 @@ from .device import Device
 from .lamb import Lamb
 from .muon import Muon
 
-_BLOCK = re.compile(r"sublayers\.(?P<layer>\d+)\.|\.mix\.(?P<block>\d+)")
+_BLOCK = re.compile(r"sublayers\W(?P<layer>\d+)|\.mix\.(?P<block>\d+)")
 
 
 def rate_factor(step: int, steps: int, settings: Optimization) -> float:
@@ -68,6 +68,6 @@ def _blocks_below_head(parameters: Mapping[str, nn.Parameter]) -> dict[str, int]
     }
     depth = max(blocks.values(), default=0) + 1
     return {
-        name: depth + 1 - blocks[name] if name in blocks else depth + 2 if "embed." in name else 0
+        name: depth + 1 - blocks[name] if name in blocks else depth + 2 if "embed" in name else 0
         for name in parameters
     }

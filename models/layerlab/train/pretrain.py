@@ -13,14 +13,13 @@ from ..nn.costs import measure
 from ..nn.encoder import Encoder, set_dropout
 from ..nn.wirings import LearnedMix
 from ..study.artifacts import Artifact
-from ..study.stages import PretrainStage
+from ..study.stages import ARCHITECTURE_FILE, PretrainStage
 from .batches import Batch, Corpus
 from .checkpoints import ResumePoint, save_tensors
 from .device import find_device
 from .head_start import give_head_start
 from .loop import Trainer
 from .models import (
-    ARCHITECTURE_FILE,
     WEIGHTS_FILE,
     init_std,
     read_architecture,
@@ -65,9 +64,13 @@ class Pretraining:
     def run(self) -> dict[str, Any]:
         recipe, folder = self.recipe, self.artifact.folder
         trials = {lr: self._trial(lr) for lr in recipe.lr} if len(recipe.lr) > 1 else {}
-        lr = min(trials, key=lambda rate: trials[rate]["loss"]) if trials else recipe.lr[0]
-        model, run = self._start(lr)
-        run.run_through(self.measured_steps)
+        diverged_rates = []
+        for lr in sorted(trials, key=lambda rate: trials[rate]["loss"]) or recipe.lr:
+            model, run = self._start(lr)
+            run.run_through(self.measured_steps)
+            if not run.diverged_at:
+                break
+            diverged_rates.append(lr)  # a rate may start best and fail later
 
         curves = {rate: trial["curve"] for rate, trial in trials.items()} | {lr: run.curve}
         points = [{"lr": rate, **point} for rate, curve in curves.items() for point in curve]
@@ -77,12 +80,14 @@ class Pretraining:
         facts = {
             "status": "diverged" if run.diverged_at else "trained",
             "diverged_at": run.diverged_at,
+            "diverged_rates": diverged_rates,
             "lr": lr,
             "lr_at_edge": bool(trials) and lr in (recipe.lr[0], recipe.lr[-1]),
             "tokens": run.trainer.step * self.corpus.step_tokens,
             "seconds": run.seconds,
             "tuning_seconds": sum(trial["seconds"] for rate, trial in trials.items() if rate != lr),
             "device": self.device.describe(),
+            "content": [point["loss"] for point in run.curve[-1:]],
             **costs._asdict(),
         }
         if run.diverged_at:
@@ -101,7 +106,9 @@ class Pretraining:
             "test_loss": float(
                 sums["loss"].to_numpy().sum() / sums["masked_tokens"].to_numpy().sum()
             ),
-            "unigram_loss": self.corpus.unigram_loss(test),
+            "unigram_loss": self.corpus.unigram_loss(
+                self.corpus.curve_batches(self.steps, self.steps)
+            ),
         }
 
     def _trial(self, lr: float) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class ResumableRun:
         self.seconds += time.perf_counter() - started
         if until == next_measurement:
             loss = self.measure()
-            if not math.isfinite(loss):
+            if not math.isfinite(loss) and not self.trainer.skip_non_finite:
                 raise DivergedError(until)
             self.curve.append(
                 {

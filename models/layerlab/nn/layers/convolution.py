@@ -33,7 +33,7 @@ def band_matrix(taps: Tensor) -> Tensor:
 class _GatedConvolution(Layer):
     def __init__(self, shape: Shape, kernel: int) -> None:
         super().__init__()
-        if not isinstance(kernel, int) or kernel % 2 == 0 or not 1 <= kernel <= MAX_KERNEL:
+        if kernel % 2 == 0 or not 1 <= kernel <= MAX_KERNEL:
             raise ArchitectureError(f"kernel must be odd, from 1 to {MAX_KERNEL}, not {kernel!r}")
         self.heads = shape.heads
         self.value = nn.Linear(shape.width, shape.width)

@@ -40,7 +40,7 @@ _CONTRACTIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 class GraphAttention(Layer):
     def __init__(self, shape: Shape, formula: str) -> None:
         super().__init__()
-        graph = Formula.parse(str(formula))
+        graph = Formula.parse(formula)
         self.heads, self.scale, self.inputs = shape.heads, shape.head_width**-0.5, graph.inputs
         for name in self.inputs:
             self.add_module(name, nn.Linear(shape.width, shape.width))
