@@ -61,11 +61,8 @@ def _encoded(task: Path, split: str, tokenizer: Path, max_length: int) -> Encode
 
 class Finetuning:
     def __init__(self, artifact: Artifact[FinetuneStage]) -> None:
-        self.artifact, self.settings, self.tuning = (
-            artifact,
-            artifact.settings,
-            artifact.settings.tuning,
-        )
+        self.artifact, self.settings = artifact, artifact.settings
+        self.tuning = artifact.settings.tuning
         self.device = find_device()
         task, tokenizer = artifact.inputs["task"], artifact.inputs["tokenizer"]
         self.classes, self.dev_splits = len(task.facts["classes"]), task.facts["dev"]

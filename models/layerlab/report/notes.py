@@ -100,10 +100,8 @@ def _data_notes(plan: Plan, task: Task) -> Iterator[str]:
     if seen := sum(facts["also_in_train"].values()):
         yield f"{title}: {seen:,} dev examples also stand in the training set."
     control = plan.entrants["untrained"].finetuned[0, task.name][0]
-    truncated, total = (
-        sum(control.facts.get("truncated", {}).values()),
-        sum(facts["examples"].values()),
-    )
+    truncated = sum(control.facts.get("truncated", {}).values())
+    total = sum(facts["examples"].values())
     if truncated > NOTED_TRUNCATION_SHARE * total:
         limit = control.settings.tuning.max_length
         yield f"{title}: {truncated / total:.0%} of the examples are cut to {limit} tokens."

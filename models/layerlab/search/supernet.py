@@ -32,11 +32,8 @@ class Supernet:
 
     def __init__(self, artifact: Artifact[SupernetStage]) -> None:
         settings = artifact.settings
-        self.recipe, self.seed, self.shape = (
-            settings.recipe,
-            settings.space.seed,
-            shape_of(settings),
-        )
+        self.recipe, self.seed = settings.recipe, settings.space.seed
+        self.shape = shape_of(settings)
         self.device = find_device()
         self.space = SearchSpace(settings.space, settings.size.depth)
         self.corpus = Corpus(artifact.inputs["tokens"], self.recipe, self.seed, self.device)

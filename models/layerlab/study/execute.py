@@ -1,11 +1,9 @@
 """Run one job: build its missing artifacts under their locks, then write its manifest."""
 
 import importlib
-import importlib.util
 import json
 import logging
 import shutil
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +18,7 @@ from ..nn.spec import ArchitectureError
 from .artifacts import FORMAT_VERSION, RECORD, Artifact
 from .digests import digest
 from .jobs import Job, write_manifest
+from .plugins import load_plugin
 from .provenance import versions
 from .stages import STAGES
 
@@ -40,16 +39,6 @@ def run_job(job: Job, plugins: Sequence[Path]) -> None:
     write_manifest(job.manifest, [job])
 
 
-def load_plugin(path: Path) -> None:
-    name = f"layerlab_plugin:{path.resolve()}"
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        if spec is None or spec.loader is None:
-            raise InputError(f"plugin {path} is not a Python file")
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
-
-
 def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
     """False if another process finished the artifact while this one waited for the lock."""
     for needed in artifact.inputs.values():
@@ -68,24 +57,25 @@ def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
             facts = module.build(artifact)
         except ArchitectureError as error:
             raise InputError(f"model {artifact.label}: {error}") from None
-        inputs = {
-            role: {"folder": found.folder.as_posix(), "content": found.record["content"]}
-            for role, found in artifact.inputs.items()
-        }
-        record = {
-            "format": FORMAT_VERSION,
-            "stage": artifact.stage,
-            "settings": artifact.settings.model_dump(mode="json"),
-            "inputs": inputs,
-            # A stage whose result follows from its inputs alone need not describe its content.
-            "content": digest(
-                [facts.get("content", None), [x["content"] for x in inputs.values()]]
-            ),
-            "versions": versions(),
-            "facts": facts,
-        }
-        write_text(artifact.folder / RECORD, json.dumps(record, indent=1))
+        write_text(artifact.folder / RECORD, json.dumps(_record(artifact, facts), indent=1))
         if facts.get("status") != "diverged":  # then it holds the last good state
             shutil.rmtree(artifact.folder / "resume", ignore_errors=True)
     log.info("%s %s: done in %.1f s", artifact.stage, artifact.label, time.perf_counter() - started)
     return True
+
+
+def _record(artifact: Artifact[Any], facts: dict[str, Any]) -> dict[str, Any]:
+    inputs = {
+        role: {"folder": found.folder.as_posix(), "content": found.record["content"]}
+        for role, found in artifact.inputs.items()
+    }
+    return {
+        "format": FORMAT_VERSION,
+        "stage": artifact.stage,
+        "settings": artifact.settings.model_dump(mode="json"),
+        "inputs": inputs,
+        # A stage whose result follows from its inputs alone need not describe its content.
+        "content": digest([facts.get("content"), [x["content"] for x in inputs.values()]]),
+        "versions": versions(),
+        "facts": facts,
+    }

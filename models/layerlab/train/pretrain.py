@@ -3,29 +3,21 @@
 import math
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import torch
-from torch.nn import functional as F
 
 from ..data.parquet import write_table
 from ..nn.costs import measure
 from ..nn.encoder import Encoder, set_dropout
-from ..nn.wirings import LearnedMix
 from ..study.artifacts import Artifact
 from ..study.stages import ARCHITECTURE_FILE, PretrainStage
 from .batches import Batch, Corpus
 from .checkpoints import ResumePoint, save_tensors
 from .device import find_device
+from .findings import layer_weights, losses_by_row
 from .head_start import give_head_start
 from .loop import Trainer
-from .models import (
-    WEIGHTS_FILE,
-    init_std,
-    read_architecture,
-    shape_of,
-    write_architecture,
-)
+from .models import WEIGHTS_FILE, init_std, read_architecture, shape_of, write_architecture
 from .objectives import OBJECTIVES, Objective
 from .resumable import ResumableRun, evenly_spaced
 
@@ -46,18 +38,12 @@ def build(artifact: Artifact[PretrainStage]) -> dict[str, Any]:
 
 class Pretraining:
     def __init__(self, artifact: Artifact[PretrainStage]) -> None:
-        self.artifact, self.settings, self.recipe = (
-            artifact,
-            artifact.settings,
-            artifact.settings.recipe,
-        )
+        settings, inputs = artifact.settings, artifact.inputs
+        self.artifact, self.settings, self.recipe = artifact, settings, settings.recipe
         self.device = find_device()
-        self.architecture = read_architecture(
-            artifact.inputs["architecture"].folder / self.settings.architecture_file
-        )
-        self.corpus = Corpus(
-            artifact.inputs["tokens"], self.recipe, self.settings.seed, self.device
-        )
+        file = inputs["architecture"].folder / settings.architecture_file
+        self.architecture = read_architecture(file)
+        self.corpus = Corpus(inputs["tokens"], self.recipe, settings.seed, self.device)
         self.steps = self.settings.tokens // self.corpus.step_tokens
         self.measured_steps = evenly_spaced(self.steps, self.recipe.curve_points)
 
@@ -92,24 +78,26 @@ class Pretraining:
         }
         if run.diverged_at:
             return facts
-        tokenizer = self.corpus.tokens.facts["tokenizer"]
-        save_tensors(folder / WEIGHTS_FILE, model.kept().state_dict(), {"tokenizer": tokenizer})
-        if rows := _layer_weights(model.kept()):
-            write_table(folder / "layer_weights.parquet", pa.Table.from_pylist(rows))
+        self._store(model)
         if recipe.objective != "mlm":  # a discriminator has no MLM loss
             return facts
-        test = self.corpus.held_out("test")
-        sums = self._losses_by_row(model, test)
-        write_table(folder / "test.parquet", sums)
+        search = self.corpus.curve_batches(self.steps, self.steps)
         return facts | {
             "search_loss": run.curve[-1]["loss"],
-            "test_loss": float(
-                sums["loss"].to_numpy().sum() / sums["masked_tokens"].to_numpy().sum()
-            ),
-            "unigram_loss": self.corpus.unigram_loss(
-                self.corpus.curve_batches(self.steps, self.steps)
-            ),
+            "unigram_loss": self.corpus.unigram_loss(search),
+            "test_loss": self._test(model),
         }
+
+    def _store(self, model: Objective) -> None:
+        folder, tokenizer = self.artifact.folder, self.corpus.tokens.facts["tokenizer"]
+        save_tensors(folder / WEIGHTS_FILE, model.kept().state_dict(), {"tokenizer": tokenizer})
+        if table := layer_weights(model.kept()):
+            write_table(folder / "layer_weights.parquet", table)
+
+    def _test(self, model: Objective) -> float:
+        rows = losses_by_row(model.language_model, self.corpus.held_out("test"), self.device)
+        write_table(self.artifact.folder / "test.parquet", rows)
+        return float(rows["loss"].to_numpy().sum() / rows["masked_tokens"].to_numpy().sum())
 
     def _trial(self, lr: float) -> dict[str, Any]:
         """The start of the full run at this rate, saved so that the winner can carry on from it."""
@@ -152,31 +140,3 @@ class Pretraining:
     def _held_out_loss(self, model: Objective, batches: list[Batch]) -> float:
         with self.device.autocast():
             return float(sum(model.eval().held_out_losses(batches, self.corpus.frequencies)))
-
-    @torch.no_grad()
-    def _losses_by_row(self, model: Objective, batches: list[Batch]) -> pa.Table:
-        """Sums for each row, from which the report resamples its interval."""
-        tables = []
-        for ids, selected, targets in batches:
-            with self.device.autocast():
-                logits = model.language_model.eval()(ids, selected)
-            losses = F.cross_entropy(logits.float(), targets, reduction="none").cpu().numpy()
-            rows = selected.cpu().numpy() // ids.shape[1]
-            sums, counts = (
-                np.bincount(rows, losses, len(ids)),
-                np.bincount(rows, minlength=len(ids)),
-            )
-            tables.append(pa.table({"loss": sums, "masked_tokens": counts}))
-        return pa.concat_tables(tables)
-
-
-def _layer_weights(model: torch.nn.Module) -> list[dict[str, Any]]:
-    """What each block (from 1, then any output mix) reads of each source (0: embeddings)."""
-    return [
-        {"block": len(logits), "source": source, "weight": weight}
-        for wiring in model.modules()
-        if isinstance(wiring, LearnedMix)
-        for logits in [*wiring.mix, wiring.output_mix]
-        if logits is not None
-        for source, weight in enumerate(logits.softmax(0).tolist())
-    ]

@@ -1,0 +1,18 @@
+"""Users' Python files that register layer types."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+from ..errors import InputError
+
+
+def load_plugin(path: Path) -> None:
+    """Run the file, once a process."""
+    name = f"layerlab_plugin:{path.resolve()}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise InputError(f"plugin {path} is not a Python file")
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
