@@ -38,5 +38,9 @@ def minutes(wildcards, attempt):
     return attempt * scheduler.minutes(wildcards.job)
 
 
+def task_order(wildcards):
+    return scheduler.task_priority(wildcards.job)
+
+
 def cores_for(*stages):
     return lambda wildcards: scheduler.threads(stages, workflow.resource_settings.cores)

@@ -6,6 +6,7 @@ use rule corpus as finetune with:
         manifest("finetune"),
     log:
         log_of("finetune"),
+    priority: task_order
     threads: cores_for("finetune")
     resources:
         mem_mb=memory_mb,

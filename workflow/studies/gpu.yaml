@@ -16,8 +16,8 @@ pretrain:
   batch_size: 256
   curve_tokens: 262144
 tasks:
-  - cola
   - {name: mnli, epochs: 2}
+  - cola
   - rte
   - mrpc
 finetune: {lr: [0.0002, 0.0006], epochs: 3, batch_size: 64, dropout: 0.1}

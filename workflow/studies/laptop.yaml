@@ -11,9 +11,10 @@ models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
 searches:
   - {space: lv, tokens: 2M}
 pretrain: {tokens: 6M} # by the `fast` recipe, at the best of its three rates
-tasks:
-  - cola
+tasks: # the longest first, which is the order in which they start
   - {name: mnli, max_train: 20k, epochs: 2}
-  - rte
   - mrpc
-finetune: {epochs: 3, seeds: [0, 1, 2]}
+  - rte
+  - cola
+# At this size a step's fixed cost is large, so larger batches are much faster.
+finetune: {batch_size: 64, max_length: 96, epochs: 3, seeds: [0, 1, 2]}

@@ -47,6 +47,11 @@ class Scheduler:
     def needs(self, name: str) -> list[str]:
         return [job.manifest.as_posix() for job in self.plan.graph.needs(self.plan.jobs[name])]
 
+    def task_priority(self, name: str) -> int:
+        """Fine-tuning starts in the order of `tasks`, so that a long job need not come last."""
+        task = self.plan.jobs[name].artifacts[0].inputs["task"]
+        return -list(self.plan.tasks).index(task.label)
+
     def threads(self, stages: Sequence[str], cores: int | None) -> int:
         """Small models gain more from running side by side than from further threads."""
         jobs = sum(self.job_counts[stage] for stage in stages)
