@@ -75,14 +75,14 @@ def test_quoted_line_breaks(tmp_path, name, mark):
         ("a.csv", "", "it is empty"),
         ("a.csv", CSV.encode("utf-16"), "save it as UTF-8"),
         ("a.csv", "text,label\ncafé,0".encode("cp1252"), "save it as UTF-8"),
-        ("a.csv.gz", gzip.compress(CSV.encode())[:-12], "cannot read"),
-        ("a.csv.gz", gzip.compress(CSV.encode())[:12] + b"\xff" * 60, "cannot read"),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-12], "cannot read"),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:12] + b"\xff" * 60, "cannot read"),
         ("a.csv.xz", b"not compressed", "cannot read"),
         ("a.jsonl", '{"text": "x", "label": 0}\n{"text": ', "line 2: expected one JSON object"),
         ("a.parquet", "text", "cannot read"),
         ("a.xlsx", "text", "must end in one of"),
     ],
-    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "content",
 )
 def test_bad_files_are_refused_with_place_and_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
