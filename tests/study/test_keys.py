@@ -42,7 +42,6 @@ def stages(found):
         ({"searches": [{"space": "lv", "tokens": 5120, "parents": 3}]}, 3, TRAINING - {"supernet"}),
         ({"split": {"held_out_share": 0.1}}, 10, TRAINING | {"split", "tokenizer", "tokens"}),
     ],
-    ids=str,
 )
 def test_settings(changes, count, new_stages):
     new = folders(**changes) - folders()
