@@ -15,9 +15,8 @@ def give_head_start(model: nn.Module, frequencies: np.ndarray) -> None:
     """Changes where training starts, and nothing in any architecture."""
     for module in model.modules():
         if isinstance(module, MaskedTokenHead):
-            unused = len(module.bias) - len(
-                frequencies
-            )  # a small corpus may not fill the vocabulary
+            # A small corpus may not fill the vocabulary.
+            unused = len(module.bias) - len(frequencies)
             module.bias.copy_(torch.from_numpy(np.log(np.pad(frequencies, (0, unused), "minimum"))))
         if isinstance(module, Encoder):
             start_encoder(module)

@@ -53,7 +53,7 @@ def plain_norm(x: Tensor) -> Tensor:
 
 
 def is_cpu_bf16(x: Tensor) -> bool:
-    """Some of PyTorch's kernels are slow in this case, and layers go around them."""
+    """Some of PyTorch's kernels are slow or hang in this case, and layers go around them."""
     return x.is_cpu and x.dtype == torch.bfloat16
 
 

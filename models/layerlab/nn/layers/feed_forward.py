@@ -44,6 +44,6 @@ class GatedFeedForward(_PositionWise):
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         gate = self.gate(x)
-        # The exact form is three times as fast there, and within 0.0005 of the published one.
+        # On CPUs in bf16 the exact form is three times as fast, and within 0.0005 of tanh's.
         gate = F.gelu(gate, approximate="none" if is_cpu_bf16(gate) else "tanh")
         return self.down(plain_norm(self.value(x) * gate))
