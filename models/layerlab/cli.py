@@ -11,9 +11,10 @@ import typer
 from filelock import FileLock, Timeout
 
 from .errors import InputError
-from .study.execute import run_job
+from .study.execute import run_jobs
 from .study.load import PIPELINE, load_study, read_mapping
 from .study.plan import Plan
+from .study.stages import STAGES
 from .study.staleness import refuse_stale
 
 app = typer.Typer(
@@ -56,24 +57,29 @@ def jobs(study: StudyFile) -> None:
 @app.command()
 def stage(
     study: StudyFile,
-    name: Annotated[str, typer.Argument(help="A stage such as pretrain, or one of `jobs`.")],
+    names: Annotated[
+        list[str], typer.Argument(help="Stages such as pretrain, names from `jobs`, or all.")
+    ],
     threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
+    together: Annotated[
+        int, typer.Option(min=1, max=32, help="Jobs that share a GPU at once.")
+    ] = 1,
 ) -> None:
-    """Run one stage or job of a study, without Snakemake."""
+    """Run stages or jobs of a study, without Snakemake."""
     if threads:  # read when torch and tokenizers are imported, which has not happened yet
         os.environ.update(
             dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), str(threads))
         )
     plan = _plan(study)
-    chosen = [job for job in plan.jobs.values() if name in (job.stage, job.name)]
-    if not chosen:
+    known = {"all", *STAGES, *plan.jobs}
+    if unknown := [name for name in names if name not in known]:
         raise InputError(
-            f"{study} has no stage or job {name!r}. If an input file or the code has changed "
+            f"{study} has no stage or job {unknown[0]!r}. If an input file or the code has changed "
             "since the run began, start it again; finished work is kept."
         )
+    chosen = [job for job in plan.jobs.values() if {"all", job.stage, job.name} & set(names)]
     refuse_stale(chosen, plan.jobs.values())
-    for job in chosen:
-        run_job(job, plan.study.plugins)
+    run_jobs(chosen, plan.study.plugins, together)
 
 
 @app.command()

@@ -7,9 +7,9 @@ import torch
 from safetensors.torch import load_file
 
 from helpers import zoo
-from layerlab.nn.embeddings import relative_bucket
 from layerlab.nn.encoder import Encoder
 from layerlab.nn.heads import MaskedLanguageModel, ReplacedTokenHead
+from layerlab.nn.positions import relative_buckets
 from layerlab.nn.spec import Architecture, Shape
 
 LTG_SHAPE = Shape(width=32, heads=2, inner_width=48, vocab_size=64, depth=3)
@@ -46,7 +46,7 @@ def outputs(model, golden):
     hidden = model.encoder(
         golden["input.ids"], golden["input.mask"].bool(), golden.get("input.segments")
     )
-    return hidden, model.logits(hidden, None)
+    return hidden, model.mlm(hidden, model.encoder.embed.token.weight, None)
 
 
 def assert_close(found, expected):
@@ -67,9 +67,10 @@ def test_ltg_and_elc_bert(shared, name):
 
 def test_relative_buckets(shared):
     _, golden = load(shared, "ltg_bert", zoo("ltg-bert"), LTG_SHAPE)
-    assert [relative_bucket(d) for d in range(-511, 512)] == golden[
-        "expected.relative_index"
-    ].tolist()
+    assert (
+        relative_buckets(torch.arange(-511, 512)).tolist()
+        == golden["expected.relative_index"].tolist()
+    )
 
 
 def test_autobert_zero(shared):

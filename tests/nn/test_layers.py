@@ -10,8 +10,10 @@ from layerlab.nn.heads import Classifier
 from layerlab.nn.layers import LAYERS, Context
 from layerlab.nn.layers.attention import attend
 from layerlab.nn.layers.convolution import depthwise_convolution
-from layerlab.nn.spec import Architecture, ArchitectureError, Choice, Shape
-from layerlab.nn.wirings import WIRINGS, _WeightedSum
+from layerlab.nn.positions import rotate, rotation
+from layerlab.nn.spec import POSITIONS, Architecture, ArchitectureError, Choice, Shape
+from layerlab.nn.wirings import WIRINGS
+from layerlab.search.spaces import REFINEMENTS
 from layerlab.study.inputs import zoo_names
 
 SHAPE = Shape(width=16, heads=2, vocab_size=40)
@@ -25,7 +27,8 @@ FORMULAS = [
     "matmul(p, distance(transpose(q), transpose(k)))",
 ]
 LAYER_ENTRIES = [name for name in LAYERS.classes if name != "graph-attention"]
-LAYER_ENTRIES += [{"type": "light-conv", "kernel": 65}]
+LAYER_ENTRIES += [{"type": "light-conv", "kernel": 65}, {"type": "attention", "window": 2}]
+LAYER_ENTRIES += [{"type": name, **options} for name, options in REFINEMENTS.items()]
 LAYER_ENTRIES += [{"type": "graph-attention", "formula": formula} for formula in FORMULAS]
 
 
@@ -41,7 +44,7 @@ def assert_ignores_padding_and_neighbours(architecture, pooling="mean"):
 
 @pytest.mark.parametrize("layer", LAYER_ENTRIES, ids=str)
 @pytest.mark.parametrize("wiring", list(WIRINGS.classes))
-@pytest.mark.parametrize("positions", ["absolute", "relative"])
+@pytest.mark.parametrize("positions", POSITIONS)
 def test_no_layer_reads_padding(layer, wiring, positions):
     assert_ignores_padding_and_neighbours(
         Architecture.parse(
@@ -94,17 +97,40 @@ def test_a_graph_of_ordinary_attention_is_attention_on_the_fused_kernel():
         graph = LAYERS.build(Choice("graph-attention", {"formula": formula}), SHAPE)
         graph.load_state_dict(attention.state_dict())
         with torch.profiler.profile() as profile:
-            output = graph(x, Context())
-        torch.testing.assert_close(output, attention(x, Context()))
+            output = graph(x, Context(x))
+        torch.testing.assert_close(output, attention(x, Context(x)))
         assert any("scaled_dot_product" in event.name for event in profile.events()) == fused
 
 
-def test_the_learned_mix_has_the_right_gradient():
-    inputs = [
-        torch.randn(size, dtype=torch.double, requires_grad=True)
-        for size in (3, (2, 4), (2, 4), (2, 4))
-    ]
-    assert torch.autograd.gradcheck(_WeightedSum.apply, inputs)
+@pytest.mark.parametrize("name", ["elc-bert", "elc-bert-weighted-output"])
+def test_the_learned_mix_has_the_right_gradient(name):
+    encoder = Encoder(zoo(name).at_depth(3), Shape(width=4, heads=1, vocab_size=5)).double()
+    varied = {
+        name: parameter.detach().requires_grad_()
+        for name, parameter in randomized(encoder).named_parameters()
+        if "mix" in name or "token" in name
+    }
+
+    def run(*values):
+        changed = dict(zip(varied, values, strict=True))
+        return torch.func.functional_call(encoder, changed, torch.tensor([[1, 4, 2]]))
+
+    assert torch.autograd.gradcheck(run, list(varied.values()))
+
+
+def test_rotary_scores_depend_on_distance_alone():
+    q, k = torch.randn(2, 1, 8).expand(2, 20, 8)
+    by = rotation(20, 8, q.device)
+    scores = rotate(q, by) @ rotate(k, by).T
+    torch.testing.assert_close(scores[:-3, :-3], scores[3:, 3:], atol=1e-4, rtol=0)
+    assert scores[0].std() > 0.1
+
+
+def test_a_window_bounds_what_attention_sees():
+    layer = LAYERS.build(Choice("attention", {"window": 2}), SHAPE)
+    x = torch.randn(1, 9, 16, requires_grad=True)
+    layer(x, Context(x))[0, 4].sum().backward()
+    assert x.grad[0].any(-1).nonzero().flatten().tolist() == [2, 3, 4, 5, 6]
 
 
 def test_equal_sub_formulas_are_one_node():
@@ -121,7 +147,7 @@ def test_equal_sub_formulas_are_one_node():
         ({"layers": ["attention"] * 2, "wiring": {"type": "elc", "normalize": "no"}}, "type bool"),
         ({"layers": [3]}, "expected a name"),
         ({"layers": ["attention"], "wiring": "elc"}, "pairs of layers"),
-        ({"layers": ["attention"], "positions": "rotary"}, "positions is 'rotary'"),
+        ({"layers": ["attention"], "positions": "spiral"}, "positions is 'spiral'"),
         ({"layers": [{"type": "light-conv", "kernel": 4}]}, "kernel must be odd"),
         ({"layers": [{"type": "light-conv", "size": 3}]}, "unexpected keyword argument 'size'"),
         ({"layers": [{"type": "graph-attention", "formula": "matmul(q, k)"}]}, "cannot combine"),

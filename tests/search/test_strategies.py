@@ -50,7 +50,7 @@ def distance_to(optimum):
 def test_strategies_beat_random_search_in_nine_of_ten_seeds(name, strategy):
     wins = 0
     for seed in range(10):
-        space = SearchSpace(Space(space=name, seed=seed, formula_edits=1), depth=6)
+        space = SearchSpace(Space(space=name, seed=seed, formula_edits=3), depth=6)
         error = distance_to(space.sample(Random(f"optimum {seed}")))
         budget = {"candidates": 200, "population": 20, "children": 10, "parents": 3}
         guided, control = (
@@ -75,7 +75,7 @@ def test_a_search_spends_its_budget_on_distinct_allowed_candidates(strategy):
     )
     assert len({candidate.architecture for candidate in history}) == len(history) == 73
     assert all(candidate.architecture.wiring.type != "elc" for candidate in history)
-    assert ranked(history)[0].architecture.positions == "absolute"
+    assert ranked(history)[0].architecture.positions != "relative"
 
 
 def test_a_small_space_is_used_up_and_an_impossible_cap_refused():
@@ -98,7 +98,7 @@ def test_operation_priority_tries_the_unseen_and_then_prefers_the_better():
 
 
 def test_random_formulas_keep_to_the_limits_and_use_every_operation():
-    space, rng = SearchSpace(Space(space="op-nas", formula_edits=8), depth=None), Random(0)
+    space, rng = SearchSpace(Space(space="op-nas", formula_edits=48), depth=None), Random(0)
     formulas = [found for _ in range(20) for found in formulas_of(space.sample(rng)).values()]
     assert max(len(formula.operations) for formula in formulas) <= 12
     assert {len(formula.inputs) for formula in formulas} == {2, 3, 4}

@@ -39,14 +39,15 @@ def new_store(space=JOINT):
 def batches(count):
     generator = torch.Generator().manual_seed(0)
     ids = torch.randint(30, (count, 4, 12), generator=generator)
-    return [Batch(rows, torch.arange(0, 48, 2), rows.flatten()[::2]) for rows in ids]
+    return [Batch(rows, torch.arange(0, 48, 2), rows.flatten()[::2], None) for rows in ids]
 
 
 def train_one_step(model, loss):
     Trainer(
         model,
-        lambda _: (loss() for _ in range(1)),
+        lambda step, pieces: [()],
         Optimization(),
+        loss=lambda batch, batches: loss(),
         lr=0.01,
         steps=1,
         seed=0,

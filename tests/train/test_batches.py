@@ -54,7 +54,7 @@ def test_chosen_positions_are_masked_kept_or_replaced(masking):
         rows_with_specials(126),
         Recipe(masking=masking, keep_share=0.1, random_share=0.2),
     )
-    ids, selected, targets = mask_for_training(rows, recipe, 1000, np.random.default_rng(0))
+    ids, selected, targets = mask_for_training(rows, recipe, 0, 1000, np.random.default_rng(0))
     shown = ids.ravel()[selected]
     assert (shown == MASK).mean() == pytest.approx(0.7, abs=0.015)
     assert (shown == targets).mean() == pytest.approx(0.1, abs=0.015)
@@ -64,7 +64,7 @@ def test_chosen_positions_are_masked_kept_or_replaced(masking):
 @pytest.mark.parametrize(("length", "published_rate"), [(126, 0.16), (20, 0.21)])
 def test_span_masking_covers_as_much_as_the_official_code(length, published_rate):
     rows, recipe = rows_with_specials(length), Recipe(masking="span", mask_rate=0.15)
-    _, selected, targets = mask_for_training(rows, recipe, 1000, np.random.default_rng(0))
+    _, selected, targets = mask_for_training(rows, recipe, 0, 1000, np.random.default_rng(0))
     assert len(selected) / (len(rows) * length) == pytest.approx(published_rate, abs=0.012)
     assert (np.diff(selected) == 1).mean() > 0.5
     assert targets.min() >= 10

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from ..data.parquet import batched
 from ..data.vocabulary import CLS, PAD, SEP
 from ..train.device import Device
 
-LENGTH_MULTIPLE = 4  # few distinct shapes, so that their kernels are reused
+LENGTH_MULTIPLE = {"cpu": 4, "cuda": 32}  # few distinct shapes, so that their kernels are reused
 BATCHES_PER_BUCKET = 50
 
 
@@ -29,6 +30,16 @@ def _fit(texts: Sequence[list[int]], room: int) -> list[list[int]]:
         return [texts[0][:room]]
     second = texts[1][: max(room // 2, room - len(texts[0]))]
     return [texts[0][: room - len(second)], second]
+
+
+class Examples(NamedTuple):
+    ids: Tensor
+    segments: Tensor
+    labels: Tensor
+
+    @property
+    def inputs(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.ids, self.ids != PAD, self.segments
 
 
 class EncodedSplit:
@@ -62,11 +73,10 @@ class EncodedSplit:
             yield left[:size]
             left = left[size:]
 
-    def inputs(self, rows: np.ndarray, device: Device) -> tuple[Tensor, Tensor, Tensor]:
-        """Ids, mask and segments."""
-        length = -(-self.lengths[rows].max() // LENGTH_MULTIPLE) * LENGTH_MULTIPLE
+    def examples(self, rows: np.ndarray, device: Device) -> Examples:
+        multiple = LENGTH_MULTIPLE[device.torch_device.type]
+        length = -(-self.lengths[rows].max() // multiple) * multiple
         ids, segments = (
-            device.tensor(array[rows, :length].astype(np.int64))
-            for array in (self.ids, self.segments)
+            array[rows, :length].astype(np.int64) for array in (self.ids, self.segments)
         )
-        return ids, ids != PAD, segments
+        return Examples(*map(device.tensor, (ids, segments, self.labels[rows])))

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ from ..train.models import (
     read_architecture,
     shape_of,
 )
-from .examples import EncodedSplit
+from .examples import EncodedSplit, Examples
 from .metrics import METRICS, count
 
 log = logging.getLogger(__name__)
@@ -123,15 +123,19 @@ class Finetuning:
     def _train(self, lr: float, weights_path: Path) -> None:
         model, train, steps = self._new_model(), self.splits["train"], len(self.batches)
 
-        def losses(step: int) -> Iterator[Tensor]:
-            rows = self.batches[step]
-            logits = model(*train.inputs(rows, self.device))
-            yield F.cross_entropy(logits.float(), self.device.tensor(train.labels[rows]))
+        def batches(step: int, pieces: int) -> list[Examples]:
+            parts = np.array_split(self.batches[step], pieces)
+            return [train.examples(rows, self.device) for rows in parts if len(rows)]
+
+        def loss(batch: Examples, step_batches: Sequence[Examples]) -> Tensor:
+            summed = F.cross_entropy(model(*batch.inputs).float(), batch.labels, reduction="sum")
+            return summed / sum(len(part.labels) for part in step_batches)
 
         trainer = Trainer(
             model,
-            losses,
+            batches,
             self.tuning,
+            loss=loss,
             lr=lr,
             steps=steps,
             seed=self.settings.seed,
@@ -180,7 +184,7 @@ class Finetuning:
         model.eval()
         with self.device.autocast():
             for rows in split.sorted_batches(HELD_OUT_BATCH_TOKENS[self.device.torch_device.type]):
-                logits[rows] = model(*split.inputs(rows, self.device)).float().cpu()
+                logits[rows] = model(*split.examples(rows, self.device).inputs).float().cpu()
         return logits
 
     def _predictions(self, model: Classifier, split: str) -> pa.Table:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from torch import nn
 
 from .encoder import count_parameters
+from .layers.convolution import ShortConvolution
 from .skeletons import frame_skeleton, sublayer_skeleton
 from .spec import Architecture, Choice, Shape
 
@@ -21,7 +22,7 @@ def measure(architecture: Architecture, shape: Shape, length: int) -> Costs:
     layers = architecture.at_depth(shape.depth).layers
     frame = _frame(architecture.wiring, architecture.positions, len(layers), shape)
     pre_norm, relative = frame.encoder.wiring.pre_norm, architecture.positions == "relative"
-    parts = [Costs(count_parameters(frame), _linear_flops(frame.encoder))]
+    parts = [Costs(count_parameters(frame), _weight_flops(frame.encoder))]
     parts += [_layer_costs(layer, pre_norm, relative, shape, length) for layer in layers]
     return Costs(*map(sum, zip(*parts, strict=True)))
 
@@ -31,11 +32,17 @@ def _layer_costs(layer: Choice, pre_norm: bool, relative: bool, shape: Shape, le
     sublayer = sublayer_skeleton(layer, pre_norm, shape)
     return Costs(
         count_parameters(sublayer),
-        _linear_flops(sublayer) + sublayer.layer.mixing_flops(length, relative),
+        _weight_flops(sublayer) + sublayer.layer.mixing_flops(length, relative),
     )
 
 
-def _linear_flops(model: nn.Module) -> int:
-    return sum(
-        2 * module.weight.numel() for module in model.modules() if isinstance(module, nn.Linear)
-    )
+def _weight_flops(model: nn.Module) -> int:
+    weights = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
+    taps = [module.taps for module in model.modules() if isinstance(module, ShortConvolution)]
+    return 2 * sum(tensor.numel() for tensor in weights + taps)
+
+
+def training_flops(costs: Costs, shape: Shape, mask_rate: float) -> float:
+    """For one token, forward and backward, with the MLM head at the masked positions."""
+    head = 2 * shape.token_width * (shape.width + shape.vocab_size)
+    return 3 * (costs.flops + mask_rate * head)

@@ -43,9 +43,14 @@ class Encoder(nn.Module):
             nn.init.xavier_uniform_(self.embed.project.weight)
 
     def forward(
-        self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
+        self,
+        ids: Tensor,
+        mask: Tensor | None = None,
+        segments: Tensor | None = None,
+        places: Tensor | None = None,
     ) -> Tensor:
-        return self.wiring(*self.embed(ids, mask, segments))
+        """`places` are the absolute positions, where they do not count from 0."""
+        return self.wiring(*self.embed(ids, mask, segments, places))
 
 
 def initialize(model: nn.Module, std: float) -> None:

@@ -21,9 +21,12 @@ class MaskedTokenHead(nn.Module):
         self.bias = nn.Parameter(torch.zeros(shape.vocab_size))
         initialize(self, encoder.init_std)
 
-    def forward(self, hidden: Tensor, token_table: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, token_table: Tensor, targets: Tensor | None) -> Tensor:
         x = F.gelu(self.dense(plain_norm(hidden) if self.pre_norm else hidden))
-        return F.linear(self.dropout(self.norm(x.to(hidden.dtype))), token_table, self.bias)
+        logits = F.linear(self.dropout(self.norm(x.to(hidden.dtype))), token_table, self.bias)
+        if targets is None:
+            return logits
+        return F.cross_entropy(logits.float(), targets, reduction="none")
 
 
 class MaskedLanguageModel(nn.Module):
@@ -32,15 +35,20 @@ class MaskedLanguageModel(nn.Module):
         self.encoder, self.mlm = encoder, MaskedTokenHead(encoder)
 
     def forward(
-        self, ids: Tensor, selected: Tensor | None = None, **inputs: Tensor | None
+        self,
+        ids: Tensor,
+        selected: Tensor | None = None,
+        targets: Tensor | None = None,
+        **inputs: Tensor | None,
     ) -> Tensor:
-        return self.logits(self.encoder(ids, **inputs), selected)
+        """Logits everywhere, or at `selected` indices into the flattened batch.
 
-    def logits(self, hidden: Tensor, selected: Tensor | None) -> Tensor:
-        """Logits everywhere, or [len(selected), vocabulary] at indices into the flattened batch."""
+        With `targets` for those places, the loss at each instead.
+        """
+        hidden = self.encoder(ids, **inputs)
         if selected is not None:
             hidden = hidden.flatten(0, 1).index_select(0, selected)
-        return self.mlm(hidden, self.encoder.embed.token.weight)
+        return self.mlm(hidden, self.encoder.embed.token.weight, targets)
 
 
 class ReplacedTokenHead(nn.Module):

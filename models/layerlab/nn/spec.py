@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from typing import Any, Self
 
 MAX_LAYERS = 1024
-POSITIONS = ("absolute", "relative")
+POSITIONS = ("absolute", "relative", "rotary")
 
 
 class ArchitectureError(ValueError):

@@ -33,9 +33,7 @@ class NormFormerSublayer(Sublayer):
     """Returns the branch alone, for the wiring to add where it likes."""
 
     def __init__(self, layer: Layer, shape: Shape) -> None:
-        norm = (
-            nn.LayerNorm(shape.width, eps=PLAIN_NORM_EPS) if layer.mixes_tokens else nn.Identity()
-        )
+        norm = nn.LayerNorm(shape.width, eps=PLAIN_NORM_EPS) if layer.output_norm else nn.Identity()
         super().__init__(layer, norm)
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
@@ -101,34 +99,46 @@ class LearnedMix(Wiring):
         self.output_mix = nn.Parameter(torch.zeros(blocks + 1)) if mix_output else None
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        outputs = [x]
+        ledger = _Ledger(x, len(self.mix) + 1)
         for block, logits in enumerate(self.mix):
-            x = _mix(outputs, logits)
+            x = _Mix.apply(x, logits.softmax(0), ledger)
             first = self.sublayers[2 * block](x, context)
             second_input = x + first if self.inner_residual else first
-            output = first + self.sublayers[2 * block + 1](second_input, context)
-            outputs.append(plain_norm(output) if self.normalize else output)
-        return outputs[-1] if self.output_mix is None else _mix(outputs, self.output_mix)
+            x = first + self.sublayers[2 * block + 1](second_input, context)
+            x = plain_norm(x) if self.normalize else x
+        return x if self.output_mix is None else _Mix.apply(x, self.output_mix.softmax(0), ledger)
 
 
-def _mix(outputs: list[Tensor], logits: Tensor) -> Tensor:
-    return _WeightedSum.apply(logits.softmax(0), *outputs)
+class _Ledger:
+    """One pass's block outputs, mixing weights and gradients, each as the rows of a matrix."""
+
+    def __init__(self, like: Tensor, rows: int) -> None:
+        self.outputs = like.new_empty(rows, like.numel())
+        self.weights = like.new_zeros(rows, rows)
+        self.gradients: Tensor | None = None
 
 
-class _WeightedSum(torch.autograd.Function):
-    """Sum of weights[i] * terms[i], without the stacked copy that autograd would keep."""
+class _Mix(torch.autograd.Function):
+    """Enters the latest output and mixes all so far, so each direction is one product a block.
+
+    Every later mix depends on this one, so their gradients are in when its own arrives.
+    """
 
     @staticmethod
-    def forward(ctx: Any, weights: Tensor, *terms: Tensor) -> Tensor:
-        ctx.save_for_backward(weights, *terms)
-        total = terms[0] * weights[0]
-        for weight, term in zip(weights[1:], terms[1:], strict=True):
-            total.addcmul_(term, weight)
-        return total
+    def forward(ctx: Any, latest: Tensor, weights: Tensor, ledger: _Ledger) -> Tensor:
+        ctx.ledger, ctx.row = ledger, len(weights) - 1
+        ledger.outputs[ctx.row] = latest.flatten()
+        ledger.weights[ctx.row, : len(weights)] = weights
+        with torch.autocast(latest.device.type, enabled=False):
+            mixed = ledger.outputs[: len(weights)].T @ weights.to(latest.dtype)
+        return mixed.view_as(latest)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
-        weights, *terms = ctx.saved_tensors
-        flat = gradient.flatten()
-        weight_gradients = torch.stack([flat.dot(term.flatten()) for term in terms])
-        return weight_gradients, *(gradient * weight for weight in weights)
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        ledger, row = ctx.ledger, ctx.row
+        if ledger.gradients is None:
+            ledger.gradients = torch.empty_like(ledger.outputs[: row + 1])
+        ledger.gradients[row] = gradient.flatten()
+        later = slice(row, len(ledger.gradients))
+        of_latest = ledger.gradients[later].T @ ledger.weights[later, row]
+        return of_latest.view_as(gradient), ledger.outputs[: row + 1] @ gradient.flatten(), None

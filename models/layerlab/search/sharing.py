@@ -41,9 +41,9 @@ class FrozenSupernet:
         supernet, recipe = self.supernet, self.supernet.recipe
         self.store.load_state_dict(start)
         supernet.trainer(
-            lambda step: (
-                architecture,
-                supernet.corpus.training(supernet.steps + first_batch + step, 1.0),
+            lambda step: architecture,
+            lambda step, pieces: supernet.corpus.training(
+                supernet.steps + first_batch + step, 1.0, pieces
             ),
             recipe.model_copy(update={"warmup_share": 0.0, "decay_share": 1.0}),
             recipe.lr[0] * self.settings.child_lr_share,

@@ -12,6 +12,11 @@ from .formula_edits import ORDINARY_ATTENTION, Placement, edit
 
 GRAPH = "graph-attention"
 CONVOLUTIONS = ("dynamic-conv", "light-conv")
+# What the joint space may add to a layer, each with a chance of one half.
+REFINEMENTS: dict[str, dict[str, object]] = {
+    "attention": {"qk_norm": True, "gated": True, "value_residual": True, "kernel": 5},
+    "gated-feed-forward": {"kernel": 5},
+}
 ALL_INPUTS = "add(add(q, k), add(v, p))"
 
 _UNIFORM_MIX = {"previous_logit": 0, "inner_residual": True}
@@ -45,12 +50,18 @@ class SearchSpace:
         joint = settings.space == "joint"
         self.wirings = JOINT_WIRINGS if joint else JOINT_WIRINGS[:1]
         self.positions = POSITIONS if joint else POSITIONS[:1]
+        self.refinements = REFINEMENTS if joint else {}
 
     def sample(self, rng: Random) -> Architecture:
         layers = tuple(self._draw_layer(slot, rng) for slot in self.slots)
-        return Architecture(
+        drawn = Architecture(
             layers=layers, wiring=rng.choice(self.wirings), positions=rng.choice(self.positions)
         )
+        # Many edits ruin a model, and a supernet of such paths never leaves the unigram plateau.
+        mean = self.settings.formula_edits
+        while rng.random() < mean / (1 + mean):
+            drawn = self.edit_one_formula(drawn, rng, lambda _, legal: rng.choice(legal))
+        return drawn
 
     def crossover(
         self, first: Architecture, second: Architecture, rng: Random, share: float = 0.5
@@ -97,18 +108,17 @@ class SearchSpace:
             return Choice(GRAPH, {"formula": ALL_INPUTS})
         if choice.type in CONVOLUTIONS and self.kernels:
             return Choice(choice.type, {"kernel": max(self.kernels)})
-        return choice
+        return Choice(choice.type, {**self.refinements.get(choice.type, {}), **choice.options})
 
     def _draw_layer(self, slot: list[Choice], rng: Random) -> Choice:
         choice = rng.choice(slot)
         if choice.type in CONVOLUTIONS and self.kernels:
             return Choice(choice.type, {"kernel": rng.choice(self.kernels)})
         if choice.type == GRAPH and not choice.options:
-            formula, mean = ORDINARY_ATTENTION, self.settings.formula_edits
-            while rng.random() < mean / (1 + mean):
-                formula = edit(formula, self.settings.max_operations, rng, rng.choice)
-            return Choice(GRAPH, {"formula": str(formula)})
-        return choice
+            return Choice(GRAPH, {"formula": str(ORDINARY_ATTENTION)})
+        on_offer = self.refinements.get(choice.type, {})
+        drawn = {name: value for name, value in on_offer.items() if rng.random() < 0.5}
+        return Choice(choice.type, {**drawn, **choice.options})
 
 
 def formulas_of(architecture: Architecture) -> dict[int, Formula]:

@@ -1,6 +1,6 @@
 """The supernet stage: train the weight store, one uniformly drawn candidate a step."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..train.batches import Batch, Corpus
 from ..train.checkpoints import ResumePoint, save_tensors
 from ..train.device import find_device
 from ..train.head_start import give_head_start
-from ..train.loop import Trainer
+from ..train.loop import StepBatches, Trainer
 from ..train.models import WEIGHTS_FILE, init_std, load_weights, shape_of
 from ..train.objectives import count_targets, summed_loss
 from ..train.resumable import ResumableRun, evenly_spaced
@@ -55,40 +55,36 @@ class Supernet:
 
     def trainer(
         self,
-        draw: Callable[[int], tuple[Architecture, list[Batch]]],
+        path: Callable[[int], Architecture],
+        batches: StepBatches,
         settings: Optimization,
         lr: float,
         steps: int,
     ) -> Trainer:
         """Tensors off a step's path get no gradient, so neither momentum nor decay moves them."""
 
-        def losses(step: int) -> Iterator[Tensor]:
-            architecture, batches = draw(step)
-            for batch in batches:
-                model = self.store.assemble(architecture).train()
-                set_dropout(model, self.dropout)
-                yield summed_loss(model, batch) / count_targets(batches)
+        def loss(batch: Batch, step_batches: Sequence[Batch]) -> Tensor:
+            model = self.store.assemble(path(trainer.step)).train()
+            set_dropout(model, self.dropout)
+            return summed_loss(model, batch) / count_targets(step_batches)
 
-        return Trainer(
+        trainer = Trainer(
             self.store,
-            losses,
+            batches,
             settings,
+            loss=loss,
             lr=lr,
             steps=steps,
             seed=self.seed,
             device=self.device,
             skip_non_finite=True,
         )
+        return trainer
 
 
 def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
     supernet = Supernet(artifact)
     corpus, steps = supernet.corpus, supernet.steps
-
-    def draw(step: int) -> tuple[Architecture, list[Batch]]:
-        return supernet.space.sample(Random(f"{supernet.seed} path {step}")), corpus.training(
-            step, step / steps
-        )
 
     @torch.no_grad()
     def median_loss() -> float:
@@ -101,7 +97,13 @@ def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
             losses = torch.stack([summed_loss(model, batch) for model in models])
         return float(losses.nan_to_num(torch.inf, torch.inf).median()) / len(batch.targets)
 
-    trainer = supernet.trainer(draw, supernet.recipe, supernet.recipe.lr[0], steps)
+    trainer = supernet.trainer(
+        lambda step: supernet.space.sample(Random(f"{supernet.seed} path {step}")),
+        lambda step, pieces: corpus.training(step, step / steps, pieces),
+        supernet.recipe,
+        supernet.recipe.lr[0],
+        steps,
+    )
     resume = ResumePoint(artifact.folder, "supernet")
     run = ResumableRun(
         f"{artifact.label} supernet", trainer, corpus.step_tokens, median_loss, resume

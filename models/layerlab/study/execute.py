@@ -6,6 +6,7 @@ import logging
 import shutil
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -23,6 +24,21 @@ from .provenance import versions
 from .stages import STAGES
 
 log = logging.getLogger(__name__)
+
+
+def run_jobs(jobs: Sequence[Job], plugins: Sequence[Path], together: int = 1) -> None:
+    """Stage by stage. On a GPU, `together` of a stage's jobs run at once."""
+    for name, stage in STAGES.items():
+        calls = [partial(run_job, job, plugins) for job in jobs if job.stage == name]
+        if together > 1 and len(calls) > 1 and stage.needs_torch:
+            from ..train.device import find_device
+            from ..train.turns import run_together
+
+            if find_device().is_gpu:
+                run_together(calls, together)
+                continue
+        for call in calls:
+            call()
 
 
 def run_job(job: Job, plugins: Sequence[Path]) -> None:

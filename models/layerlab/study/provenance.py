@@ -7,13 +7,18 @@ from typing import Any
 
 import yaml
 
+from .. import __version__
 from .settings import Study
 
-LIBRARIES = ("layerlab", "torch", "tokenizers", "pyarrow", "numpy")
+LIBRARIES = ("torch", "tokenizers", "pyarrow", "numpy")
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+    return {
+        "python": platform.python_version(),
+        "layerlab": __version__,
+        **{name: version(name) for name in LIBRARIES},
+    }
 
 
 def study_yaml(study: Study, provenance: Mapping[str, Any] | None = None) -> str:

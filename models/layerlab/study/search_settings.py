@@ -18,7 +18,7 @@ class Space(Settings):
     max_operations: Count = Field(default=12, ge=5, le=64)
     """In one attention formula."""
     formula_edits: float = Field(default=2.0, ge=0)
-    """A random formula is ordinary attention after this many random edits, on average."""
+    """A random candidate's formulas are ordinary attention after this many edits, on average."""
     seed: Seed = 0
 
     @model_validator(mode="after")

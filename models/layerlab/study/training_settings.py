@@ -77,6 +77,8 @@ class Recipe(Optimization):
     objective: Literal["mlm", "rtd"] = "mlm"
     masking: Literal["token", "span"] = "token"
     mask_rate: float = Field(default=0.3, gt=0, lt=1)
+    final_mask_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The rate moves to this over the run."""
     keep_share: Share = 0.0
     """Of the chosen positions, those that stay as they are."""
     random_share: Share = 0.0

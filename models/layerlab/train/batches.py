@@ -1,6 +1,8 @@
 """Masked batches for training and for held-out loss. They are packed, so there is no padding."""
 
+import math
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +25,7 @@ class Batch(NamedTuple):
     ids: Tensor  # [rows, length]
     selected: Tensor  # indices into the flattened rows
     targets: Tensor
+    places: Tensor  # [rows, length]; a piece of a longer row keeps its absolute positions
 
 
 class Corpus:
@@ -58,13 +61,16 @@ class Corpus:
             return recipe.final_length
         return recipe.length
 
-    def training(self, step: int, share_done: float) -> list[Batch]:
-        """One step's batch, split into forward passes. The masks do not depend on that split."""
+    def training(self, step: int, share_done: float, pieces: int = 1) -> list[Batch]:
+        """One step's batch, in a multiple of `pieces` passes. The masks do not depend on them."""
         length, blocks = self.row_length(share_done), self.step_tokens // self.stream.length
         rows = self.stream.read(step * blocks, blocks).reshape(-1, max(length, self.recipe.length))
         rng = np.random.default_rng([self.seed, step, 1])
-        masked = mask_for_training(_with_cls(rows), self.recipe, len(self.frequencies), rng)
-        return self._split(masked, length, self.recipe.max_tokens_per_pass)
+        masked = mask_for_training(
+            _with_cls(rows), self.recipe, share_done, len(self.frequencies), rng
+        )
+        passes = pieces * math.ceil(rows.size / pieces / self.recipe.max_tokens_per_pass)
+        return self._split(masked, length, passes)
 
     def held_out(
         self,
@@ -79,7 +85,8 @@ class Corpus:
         )
         masked = mask_held_out(_with_cls(rows), np.random.default_rng(0))
         batch_tokens = batch_tokens or HELD_OUT_BATCH_TOKENS[self.device.torch_device.type]
-        return self._split(masked, min(length or rows.shape[1], rows.shape[1]), batch_tokens)
+        length = min(length or rows.shape[1], rows.shape[1])
+        return self._split(masked, length, math.ceil(rows.size / batch_tokens))
 
     def curve_batches(self, steps_done: int, steps: int) -> list[Batch]:
         """Rows no longer than the model has seen, or rates would be compared on extrapolation."""
@@ -91,12 +98,14 @@ class Corpus:
         targets = np.concatenate([batch.targets.cpu().numpy() for batch in batches])
         return float(-np.log(self.frequencies[targets]).mean())
 
-    def _split(self, masked: Masked, length: int, max_tokens: int) -> list[Batch]:
-        ids, size, batches = masked.ids.ravel(), max(1, max_tokens // length) * length, []
-        for start in range(0, len(ids), size):
-            inside = slice(*np.searchsorted(masked.selected, [start, start + size]))
-            rows = ids[start : start + size].reshape(-1, length)
-            parts = rows, masked.selected[inside] - start, masked.targets[inside]
+    def _split(self, masked: Masked, length: int, passes: int) -> list[Batch]:
+        ids, batches = masked.ids.reshape(-1, length), []
+        places = np.tile(np.arange(masked.ids.shape[1]), len(masked.ids)).reshape(ids.shape)
+        passes = min(passes, len(ids))
+        for start, end in pairwise(len(ids) * number // passes for number in range(passes + 1)):
+            inside = slice(*np.searchsorted(masked.selected, [start * length, end * length]))
+            selected = masked.selected[inside] - start * length
+            parts = ids[start:end], selected, masked.targets[inside], places[start:end]
             batches.append(Batch(*map(self.device.tensor, parts)))
         return batches
 

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from torch import Tensor
 
 from ..errors import InputError
+from .team import Team
+from .turns import sharing_jobs, wait_for
 
 
 @dataclass(frozen=True)
@@ -30,21 +32,42 @@ class Device:
             self.torch_device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16
         )
 
+    @property
+    def is_gpu(self) -> bool:
+        return self.torch_device.type == "cuda"
+
     def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.torch_device, non_blocking=True)
+        tensor = torch.from_numpy(array)
+        return tensor.pin_memory().cuda(non_blocking=True) if self.is_gpu else tensor
+
+    def fetch(self, tensor: Tensor) -> Tensor:
+        """To the host, letting jobs that share the GPU run in the meantime."""
+        if self.is_gpu:
+            wait_for(torch.cuda.current_stream().record_event())
+        return tensor.cpu()
+
+    def seed(self, seed: int) -> None:
+        (torch.cuda if self.is_gpu else torch.default_generator).manual_seed(seed % 2**63)
 
     def describe(self) -> str:
-        return f"{self.name}, {'bf16' if self.dtype == torch.bfloat16 else 'fp32'}"
+        """Times can be compared only where this is the same."""
+        shared = f", shared by {sharing_jobs()} jobs" if sharing_jobs() > 1 else ""
+        team = f", {Team.current().size} processes" if Team.current().size > 1 else ""
+        return f"{self.name}, {'bf16' if self.dtype == torch.bfloat16 else 'fp32'}{shared}{team}"
 
 
 @cache
 def find_device() -> Device:
     """CUDA when present; bf16 only where it is native, since emulating it is slower than fp32."""
     if torch.cuda.is_available():
-        _wait_for_turn(str(torch.cuda.get_device_properties(0).uuid))
+        if Team.current().size == 1:
+            torch.cuda.set_device(_wait_for_free_gpu()[0])
+        torch.cuda.set_stream(torch.cuda.Stream())  # graphs cannot be captured on the default one
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         dtype = torch.bfloat16 if native else torch.float32
-        return Device(torch.device("cuda"), dtype, torch.cuda.get_device_name())
+        return Device(
+            torch.device("cuda", torch.cuda.current_device()), dtype, torch.cuda.get_device_name()
+        )
     torch.set_flush_denormal(True)
     _keep_freed_memory()
     cpu = torch.cpu.get_capabilities()
@@ -54,14 +77,15 @@ def find_device() -> Device:
 
 
 @cache  # holds the lock until the process ends
-def _wait_for_turn(gpu: str) -> BaseFileLock:
-    """Snakemake counts cores, so it starts more jobs at once than one GPU has memory for."""
+def _wait_for_free_gpu() -> tuple[int, BaseFileLock]:
+    """Snakemake gives no job a device of its own, so each takes one of the visible ones."""
     slots = range(int(os.environ.get("LAYERLAB_JOBS_PER_GPU", "1")))
-    stem = Path(tempfile.gettempdir()) / f"layerlab-{getpass.getuser()}-{gpu}"
-    for lock in cycle(FileLock(f"{stem}-{slot}.lock") for slot in slots):
+    stem = Path(tempfile.gettempdir()) / f"layerlab-{getpass.getuser()}"
+    for slot, gpu in cycle(product(slots, range(torch.cuda.device_count()))):
+        lock = FileLock(f"{stem}-{torch.cuda.get_device_properties(gpu).uuid}-{slot}.lock")
         with suppress(Timeout):
-            lock.acquire(timeout=0.2)
-            return lock
+            lock.acquire(timeout=0.05)
+            return gpu, lock
     raise InputError("LAYERLAB_JOBS_PER_GPU must be at least 1")
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 import torch
 from torch import nn
-from torch.nn import functional as F
 
 from ..nn.heads import MaskedLanguageModel
 from ..nn.wirings import LearnedMix
@@ -17,10 +16,9 @@ def losses_by_row(model: MaskedLanguageModel, batches: list[Batch], device: Devi
     """Sums for each row, from which the report resamples its interval."""
     tables = []
     model.eval()
-    for ids, selected, targets in batches:
+    for ids, selected, targets, _ in batches:
         with device.autocast():
-            logits = model(ids, selected)
-        losses = F.cross_entropy(logits.float(), targets, reduction="none").cpu().numpy()
+            losses = model(ids, selected, targets).cpu().numpy()
         rows = selected.cpu().numpy() // ids.shape[1]
         sums = np.bincount(rows, losses, minlength=len(ids))
         counts = np.bincount(rows, minlength=len(ids))

@@ -24,7 +24,7 @@ def give_head_start(model: nn.Module, frequencies: np.ndarray) -> None:
 
 @torch.no_grad()
 def start_encoder(encoder: Encoder) -> None:
-    if encoder.embed.absolute:
+    if encoder.embed.scheme == "absolute":
         _start_as_waves(encoder.embed.position.weight, encoder.init_std)
     if not encoder.wiring.pre_norm:
         _shrink_branches(encoder)

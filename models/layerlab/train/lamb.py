@@ -21,6 +21,7 @@ class Lamb(torch.optim.Optimizer):
     ) -> None:
         super().__init__(groups, {})
         self.betas, self.eps, self.as_bert_adam = betas, eps, as_bert_adam
+        self.log_betas = torch.tensor(betas, dtype=torch.float64).log().tolist()
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -28,25 +29,29 @@ class Lamb(torch.optim.Optimizer):
             if weights := [weight for weight in group["params"] if weight.grad is not None]:
                 self._update(weights, group["lr"], group["weight_decay"])
 
-    def _update(self, weights: list[Any], lr: float, decay: float) -> None:
+    def _update(self, weights: list[Any], lr: torch.Tensor, decay: float) -> None:
         states = [self.state[weight] for weight in weights]
         for weight, state in zip(weights, states, strict=True):
             if not state:
                 state.update(
-                    step=torch.zeros(()),
+                    count=weight.new_zeros(()),
                     mean=torch.zeros_like(weight),
                     square=torch.zeros_like(weight),
                 )
-            state["step"] += 1
+        counts = [state["count"] for state in states]
+        torch._foreach_add_(counts, 1)
         gradients = [weight.grad for weight in weights]
         means, squares = [state["mean"] for state in states], [state["square"] for state in states]
         torch._foreach_lerp_(means, gradients, 1 - self.betas[0])
         torch._foreach_lerp_(squares, torch._foreach_mul(gradients, gradients), 1 - self.betas[1])
         if not self.as_bert_adam:
-            steps = [state["step"].item() for state in states]
-            means = list(torch._foreach_div(means, [1 - self.betas[0] ** step for step in steps]))
-            squares = list(
-                torch._foreach_div(squares, [1 - self.betas[1] ** step for step in steps])
+            means, squares = (
+                list(
+                    torch._foreach_div(
+                        moments, (-(torch.stack(counts) * log_beta).expm1()).unbind()
+                    )
+                )
+                for moments, log_beta in zip((means, squares), self.log_betas, strict=True)
             )
         updates = torch._foreach_div(
             means, torch._foreach_add(torch._foreach_sqrt(squares), self.eps)
@@ -57,4 +62,5 @@ class Lamb(torch.optim.Optimizer):
             update_norms = torch.stack(torch._foreach_norm(updates))
             trust = torch.where(weight_norms * update_norms > 0, weight_norms / update_norms, 1.0)
             torch._foreach_mul_(updates, trust.unbind())
-        torch._foreach_add_(weights, updates, alpha=-lr)
+        torch._foreach_mul_(updates, lr)
+        torch._foreach_sub_(weights, updates)

@@ -1,18 +1,26 @@
 """The training loop that pretraining, search and fine-tuning all run."""
 
-from collections.abc import Callable, Iterable, Mapping
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from ..errors import InputError
 from ..study.training_settings import Optimization
 from .device import Device
 from .optimization import make_optimizers, rate_factor
+from .replay import Batches, Replayer
+from .team import Team
 
 STEPS_BETWEEN_CHECKS = 20  # reading a loss makes the host wait for the GPU
+MAX_PIECES = 1024
 
-# A step's loss, as terms whose gradients are summed: one for each forward pass.
-StepLosses = Callable[[int], Iterable[Tensor]]
+# A step's examples, split into at least so many forward passes.
+StepBatches = Callable[[int, int], Batches]
+# One pass's part of the loss, given also all of the step's passes.
+Loss = Callable[[Any, Batches], Tensor]
 
 
 class DivergedError(ArithmeticError):
@@ -27,55 +35,79 @@ class Trainer:
     def __init__(
         self,
         model: nn.Module,
-        losses: StepLosses,
+        batches: StepBatches,
         settings: Optimization,
         *,
         lr: float,
         steps: int,
         seed: int,
         device: Device,
+        loss: Loss | None = None,
         skip_non_finite: bool = False,
     ) -> None:
-        self.model, self.losses, self.settings = model, losses, settings
+        """Without a `loss`, calling the model gives it."""
+        self.model, self.batches, self.settings = model, batches, settings
         self.steps, self.seed, self.device = steps, seed, device
         self.skip_non_finite = skip_non_finite
+        self.team = Team.current()
+        self.loss = loss or self.team.wrap(model)
         self.optimizers = make_optimizers(model, settings, lr, device)
-        self.parameters = dict(model.named_parameters())
-        self.step = 0
+        self.parameters = list(model.parameters())
+        self.rate_factor = torch.ones((), device=device.torch_device)
+        self.step, self.pieces = 0, self.team.size
+        replayable = device.is_gpu and not skip_non_finite and self.team.size == 1
+        self._learn_from = Replayer(self._learn) if replayable else self._learn
 
     def advance(self, until: int) -> None:
         """Train up to step `until`. Raises `DivergedError`, unless told to skip such steps."""
-        self.model.train()
+        if not self.model.training:
+            self.model.train()
         while self.step < until:
             first = self.step
             norms = [self._take_step() for _ in range(min(STEPS_BETWEEN_CHECKS, until - first))]
-            finite = torch.stack(norms).isfinite().tolist()
+            finite = self.device.fetch(torch.stack(norms)).isfinite().tolist()
             if not all(finite) and not self.skip_non_finite:
                 raise DivergedError(first + finite.index(False) + 1)
 
     def _take_step(self) -> Tensor:
-        torch.manual_seed((self.seed * 1_000_003 + self.step) % 2**63)
-        terms = iter(self.losses(self.step))
+        self.rate_factor.fill_(rate_factor(self.step, self.steps, self.settings))
         while True:
+            self.device.seed((self.seed * 1_000_003 + self.step) * self.team.size + self.team.rank)
+            try:
+                norm = self._learn_from(self.batches(self.step, self.pieces))
+            except torch.OutOfMemoryError:
+                self._split_further()
+            else:
+                self.step += 1
+                return norm
+
+    def _learn(self, batches: Batches) -> Tensor:
+        for batch in self.team.share_of(batches, self.loss):
             with self.device.autocast():
-                term = next(terms, None)
-            if term is None:
-                break
+                term = self.loss(batch, batches)
             term.backward()
-        norm = nn.utils.clip_grad_norm_(
-            self.parameters.values(), self.settings.clip_norm, foreach=True
-        )
-        factor = rate_factor(self.step, self.steps, self.settings)
-        skip = self.skip_non_finite and not norm.isfinite()
-        for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * factor
-            if not skip:
+        norm = nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
+        if not self.skip_non_finite or norm.isfinite():
+            for optimizer in self.optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = group["peak_lr"] * self.rate_factor
                 optimizer.step()
-        for parameter in self.parameters.values():
-            parameter.grad = None
-        self.step += 1
+        self._drop_gradients()
         return norm
+
+    def _split_further(self) -> None:
+        self._drop_gradients()
+        self.pieces *= 2
+        if self.pieces > MAX_PIECES or self.team.size > 1:
+            raise InputError(
+                f"{self.device.name} is out of memory; lower the size, the length or "
+                "`pretrain.max_tokens_per_pass`"
+            )
+        logging.getLogger(__name__).info("out of memory: splitting steps in %d", self.pieces)
+
+    def _drop_gradients(self) -> None:
+        for parameter in self.parameters:
+            parameter.grad = None
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}

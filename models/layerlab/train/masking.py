@@ -8,6 +8,7 @@ from ..data.vocabulary import FIRST_TEXT_ID, MASK
 from ..study.training_settings import Recipe
 
 HELD_OUT_MASK_RATE = 0.15
+RATE_STAGES = 4
 SPAN_END_PROBABILITY = 1 / 3
 SPAN_LENGTH_MODULUS = 10
 MAX_SPANS = 100
@@ -20,15 +21,22 @@ class Masked(NamedTuple):
 
 
 def mask_for_training(
-    rows: np.ndarray, recipe: Recipe, vocab_size: int, rng: np.random.Generator
+    rows: np.ndarray, recipe: Recipe, share_done: float, vocab_size: int, rng: np.random.Generator
 ) -> Masked:
     choose = _choose_spans if recipe.masking == "span" else _choose_tokens
-    selected, draws = choose(rows, recipe.mask_rate, rng)
+    selected, draws = choose(rows, mask_rate_at(recipe, share_done), rng)
     targets = rows.ravel()[selected]
     shown = np.where(draws < recipe.keep_share, targets, MASK)
     randomized = draws >= 1 - recipe.random_share
     shown[randomized] = rng.integers(FIRST_TEXT_ID, vocab_size, randomized.sum())
     return _masked(rows, selected, shown)
+
+
+def mask_rate_at(recipe: Recipe, share_done: float) -> float:
+    """It moves in a few even stages, since each count of targets has kernels of its own."""
+    stage = min(int(share_done * RATE_STAGES), RATE_STAGES - 1)
+    last = recipe.final_mask_rate or recipe.mask_rate
+    return recipe.mask_rate + (last - recipe.mask_rate) * stage / (RATE_STAGES - 1)
 
 
 def mask_held_out(rows: np.ndarray, rng: np.random.Generator) -> Masked:

@@ -44,7 +44,7 @@ class Muon(torch.optim.Optimizer):
             for weights in by_shape.values():
                 self._update(weights, group["lr"], group["weight_decay"], group["momentum"])
 
-    def _update(self, weights: list[Any], lr: float, decay: float, momentum: float) -> None:
+    def _update(self, weights: list[Any], lr: Tensor, decay: float, momentum: float) -> None:
         for weight in weights:
             if not self.state[weight]:
                 self.state[weight]["momentum"] = torch.zeros_like(weight)
@@ -52,7 +52,7 @@ class Muon(torch.optim.Optimizer):
         averages = [self.state[weight]["momentum"] for weight in weights]
         torch._foreach_lerp_(averages, gradients, 1 - momentum)
         nesterov = torch.stack(gradients).lerp_(torch.stack(averages), momentum)
-        updates = orthogonalize(nesterov.to(self.dtype)).to(nesterov.dtype).contiguous()
+        updates = nesterov.copy_(orthogonalize(nesterov.to(self.dtype)))
+        updates *= lr * (ADAM_UPDATE_RMS * max(weights[0].shape) ** 0.5)
         torch._foreach_mul_(weights, 1 - lr * decay)
-        step_size = lr * ADAM_UPDATE_RMS * max(weights[0].shape) ** 0.5
-        torch._foreach_add_(weights, updates.unbind(), alpha=-step_size)
+        torch._foreach_sub_(weights, updates.unbind())

@@ -1,6 +1,6 @@
 """Pretraining objectives: a model with its heads, its training loss and its held-out loss."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,23 +17,23 @@ GENERATOR_HEAD_WIDTH = 64
 
 
 def summed_loss(model: MaskedLanguageModel, batch: Batch) -> Tensor:
-    return F.cross_entropy(model(batch.ids, batch.selected).float(), batch.targets, reduction="sum")
+    return model(**batch._asdict()).sum()
 
 
-def count_targets(batches: list[Batch]) -> int:
+def count_targets(batches: Sequence[Batch]) -> int:
     return max(1, sum(len(batch.targets) for batch in batches))
 
 
 class Objective(nn.Module):
     language_model: MaskedLanguageModel  # the part that predicts tokens
 
-    def losses(self, batches: list[Batch]) -> Iterator[Tensor]:
-        """Terms that add up to the batches' mean loss."""
+    def forward(self, batch: Batch, batches: Sequence[Batch]) -> Tensor:
+        """One batch's part of the mean loss of all `batches`."""
         raise NotImplementedError
 
-    def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> Iterator[Tensor]:
-        """The same for the loss by which rates are compared."""
-        return self.losses(batches)
+    def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> list[Tensor]:
+        """The same parts of the loss by which rates are compared."""
+        return [self(batch, batches) for batch in batches]
 
     def kept(self) -> nn.Module:
         """What is stored: the encoder, as `encoder`, and its head."""
@@ -45,9 +45,8 @@ class MaskedTokens(Objective):
         super().__init__()
         self.language_model = MaskedLanguageModel(encoder)
 
-    def losses(self, batches: list[Batch]) -> Iterator[Tensor]:
-        count = count_targets(batches)
-        return (summed_loss(self.language_model, batch) / count for batch in batches)
+    def forward(self, batch: Batch, batches: Sequence[Batch]) -> Tensor:
+        return summed_loss(self.language_model, batch) / count_targets(batches)
 
     def kept(self) -> nn.Module:
         return self.language_model
@@ -61,28 +60,30 @@ class ReplacedTokens(Objective):
         self.encoder, self.rtd = encoder, ReplacedTokenHead(encoder)
         self.language_model = MaskedLanguageModel(_generator(encoder))
 
-    def losses(self, batches: list[Batch]) -> Iterator[Tensor]:
-        for batch in batches:
-            logits = self.language_model(batch.ids, batch.selected).float()
-            generator_loss = F.cross_entropy(logits, batch.targets, reduction="sum")
-            # An exponential race samples the softmax, and unlike multinomial it survives NaNs.
-            sampled = (
-                logits.detach().softmax(-1) / torch.empty_like(logits).exponential_()
-            ).argmax(-1)
-            detection_loss = self._summed_detection_loss(batch, sampled) / _count_tokens(batches)
-            yield generator_loss / count_targets(batches) + DISCRIMINATOR_WEIGHT * detection_loss
+    def forward(self, batch: Batch, batches: Sequence[Batch]) -> Tensor:
+        logits = self.language_model(batch.ids, batch.selected, places=batch.places).float()
+        generator_loss = F.cross_entropy(logits, batch.targets, reduction="sum")
+        # An exponential race samples the softmax, and unlike multinomial it survives NaNs.
+        race = logits.detach().softmax(-1) / torch.empty_like(logits).exponential_()
+        detection_loss = self._summed_detection_loss(batch, race.argmax(-1)) / _count_tokens(
+            batches
+        )
+        return generator_loss / count_targets(batches) + DISCRIMINATOR_WEIGHT * detection_loss
 
-    def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> Iterator[Tensor]:
+    def held_out_losses(self, batches: list[Batch], frequencies: np.ndarray) -> list[Tensor]:
         """On fixed unigram replacements: a run with a worse generator would look better."""
-        rng = np.random.default_rng(0)
+        rng, losses = np.random.default_rng(0), []
         for batch in batches:
             sampled = rng.choice(len(frequencies), len(batch.targets), p=frequencies)
             replacements = torch.from_numpy(sampled).to(batch.ids.device)
-            yield self._summed_detection_loss(batch, replacements) / _count_tokens(batches)
+            losses.append(self._summed_detection_loss(batch, replacements) / _count_tokens(batches))
+        return losses
 
     def _summed_detection_loss(self, batch: Batch, replacements: Tensor) -> Tensor:
         ids = batch.ids.flatten().index_put((batch.selected,), replacements)
-        logits = self.rtd(self.encoder(ids.view_as(batch.ids))).float().flatten()
+        logits = (
+            self.rtd(self.encoder(ids.view_as(batch.ids), places=batch.places)).float().flatten()
+        )
         replaced = torch.zeros_like(logits).index_put(
             (batch.selected,), (replacements != batch.targets).float()
         )
@@ -92,7 +93,7 @@ class ReplacedTokens(Objective):
         return nn.ModuleDict({"encoder": self.encoder, "rtd": self.rtd})
 
 
-def _count_tokens(batches: list[Batch]) -> int:
+def _count_tokens(batches: Sequence[Batch]) -> int:
     return sum(batch.ids.numel() for batch in batches)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -55,7 +56,10 @@ def make_optimizers(
         return [
             Lamb(groups[False], settings.betas, settings.eps, settings.optimizer == "bert-adam")
         ]
-    adam = torch.optim.AdamW(groups[False], betas=settings.betas, eps=settings.eps, fused=True)
+    adam = torch.optim.AdamW(
+        groups[False], betas=settings.betas, eps=settings.eps, fused=True, capturable=device.is_gpu
+    )
+    warnings.filterwarnings("ignore", "This instance was constructed with capturable")
     return [adam, Muon(groups[True], device.dtype, settings.betas[0])] if groups[True] else [adam]
 
 

@@ -1,22 +1,26 @@
 """The pretrain stage: every rate starts, and the best on the `search` split runs to the end."""
 
 import math
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import torch
 
 from ..data.parquet import write_table
-from ..nn.costs import measure
+from ..nn.costs import measure, training_flops
 from ..nn.encoder import Encoder, set_dropout
 from ..study.artifacts import Artifact
 from ..study.stages import ARCHITECTURE_FILE, PretrainStage
 from .batches import Batch, Corpus
 from .checkpoints import ResumePoint, save_tensors
+from .compilation import WORTHWHILE_FLOPS, compile_layers
 from .device import find_device
 from .findings import layer_weights, losses_by_row
 from .head_start import give_head_start
 from .loop import Trainer
+from .masking import mask_rate_at
 from .models import WEIGHTS_FILE, init_std, read_architecture, shape_of, write_architecture
 from .objectives import OBJECTIVES, Objective
 from .resumable import ResumableRun, evenly_spaced
@@ -46,6 +50,16 @@ class Pretraining:
         self.corpus = Corpus(inputs["tokens"], self.recipe, settings.seed, self.device)
         self.steps = self.settings.tokens // self.corpus.step_tokens
         self.measured_steps = evenly_spaced(self.steps, self.recipe.curve_points)
+        recipe, shape = self.recipe, shape_of(settings)
+        self.costs = measure(self.architecture, shape, recipe.length)
+        self.flops = settings.tokens * fmean(
+            training_flops(
+                measure(self.architecture, shape, self.corpus.row_length(share)),
+                shape,
+                mask_rate_at(recipe, share),
+            )
+            for share in np.linspace(0.005, 0.995, 100).tolist()
+        )
 
     def run(self) -> dict[str, Any]:
         recipe, folder = self.recipe, self.artifact.folder
@@ -62,7 +76,6 @@ class Pretraining:
         points = [{"lr": rate, **point} for rate, curve in curves.items() for point in curve]
         write_table(folder / "curves.parquet", pa.Table.from_pylist(points, CURVE_SCHEMA))
         write_architecture(folder / ARCHITECTURE_FILE, self.architecture)
-        costs = measure(self.architecture, shape_of(self.settings), recipe.length)
         facts = {
             "status": "diverged" if run.diverged_at else "trained",
             "diverged_at": run.diverged_at,
@@ -74,7 +87,8 @@ class Pretraining:
             "tuning_seconds": sum(trial["seconds"] for rate, trial in trials.items() if rate != lr),
             "device": self.device.describe(),
             "content": [point["loss"] for point in run.curve[-1:]],
-            **costs._asdict(),
+            "training_flops": self.flops,
+            **self.costs._asdict(),
         }
         if run.diverged_at:
             return facts
@@ -119,9 +133,11 @@ class Pretraining:
         if recipe.head_start:
             give_head_start(model, corpus.frequencies)
         set_dropout(model, corpus.dropout(settings.tokens))
+        if self.device.is_gpu and self.flops > WORTHWHILE_FLOPS:
+            compile_layers(model)
         trainer = Trainer(
             model.to(self.device.torch_device),
-            lambda step: model.losses(corpus.training(step, step / self.steps)),
+            lambda step, pieces: corpus.training(step, step / self.steps, pieces),
             recipe,
             lr=lr,
             steps=self.steps,
@@ -139,4 +155,5 @@ class Pretraining:
     @torch.no_grad()
     def _held_out_loss(self, model: Objective, batches: list[Batch]) -> float:
         with self.device.autocast():
-            return float(sum(model.eval().held_out_losses(batches, self.corpus.frequencies)))
+            losses = model.eval().held_out_losses(batches, self.corpus.frequencies)
+        return float(self.device.fetch(torch.stack(losses).sum()))

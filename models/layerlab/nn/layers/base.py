@@ -14,10 +14,12 @@ PLAIN_NORM_EPS = 1e-7
 class Context(NamedTuple):
     """What a layer may know about the batch besides its input."""
 
+    embedded: Tensor  # [batch, length, width], the first layer's input
     mask: Tensor | None = None  # [batch, length], True at real tokens; None without padding
     padding_bias: Tensor | None = None  # [batch, 1, 1, length], 0 at real keys and else -inf
     relative: Tensor | None = None  # [buckets, width], under relative positions
     buckets: Tensor | None = None  # [2 length + 1], its row for each distance from -length on
+    rotation: Tensor | None = None  # [2, length, head width], under rotary positions
 
     @property
     def key_mask(self) -> Tensor | None:
@@ -34,7 +36,7 @@ class Layer(nn.Module):
     A subclass takes a `Shape` and then its options, and is called with its input and a `Context`.
     """
 
-    mixes_tokens = True
+    output_norm = True  # under pre-norm wirings, as NormFormer has it for layers that mix tokens
 
     def adjust_initialization(self, block: int, pre_norm: bool) -> None:
         """Depart from the common start: truncated normal matrices and zero biases."""

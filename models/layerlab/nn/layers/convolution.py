@@ -1,4 +1,4 @@
-"""LV-BERT's dynamic convolution and AutoBERT-Zero's lightweight convolution."""
+"""LV-BERT's dynamic convolution, AutoBERT-Zero's lightweight one, and a short depthwise one."""
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,8 @@ MAX_KERNEL = 1023
 
 def depthwise_convolution(x: Tensor, taps: Tensor) -> Tensor:
     """Filter each channel of x [batch, length, width] with its row of taps [width, kernel]."""
-    if is_cpu_bf16(x):  # oneDNN's bf16 kernel never returns for few channels and 15 or more taps
+    if is_cpu_bf16(x) or (x.is_cpu and torch.is_autocast_enabled("cpu")):
+        # oneDNN's bf16 kernel never returns for few channels and 15 or more taps.
         with torch.autocast("cpu", enabled=False):
             return depthwise_convolution(x.float(), taps.float()).to(x.dtype)
     width, kernel = taps.shape
@@ -30,11 +31,27 @@ def band_matrix(taps: Tensor) -> Tensor:
     return rows.unflatten(-1, (length, -1))[..., kernel // 2 : kernel // 2 + length]
 
 
+def _check_kernel(kernel: int) -> None:
+    if kernel % 2 == 0 or not 1 <= kernel <= MAX_KERNEL:
+        raise ArchitectureError(f"kernel must be odd, from 1 to {MAX_KERNEL}, not {kernel!r}")
+
+
+class ShortConvolution(nn.Module):
+    """Adds a filtered copy of each channel to another layer's input."""
+
+    def __init__(self, shape: Shape, kernel: int) -> None:
+        super().__init__()
+        _check_kernel(kernel)
+        self.taps = nn.Parameter(torch.empty(shape.width, kernel).uniform_(-1, 1) / kernel**0.5)
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        return x + depthwise_convolution(context.zero_padding(x), self.taps)
+
+
 class _GatedConvolution(Layer):
     def __init__(self, shape: Shape, kernel: int) -> None:
         super().__init__()
-        if kernel % 2 == 0 or not 1 <= kernel <= MAX_KERNEL:
-            raise ArchitectureError(f"kernel must be odd, from 1 to {MAX_KERNEL}, not {kernel!r}")
+        _check_kernel(kernel)
         self.heads = shape.heads
         self.value = nn.Linear(shape.width, shape.width)
         self.gate = nn.Linear(shape.width, shape.width)

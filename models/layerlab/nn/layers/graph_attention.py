@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..formula import CHANNELS, TOKENS, Formula
+from ..positions import rotate
 from ..spec import Shape
 from .attention import attend
 from .base import LAYERS, Context, Layer, merge_heads, project, split_heads
@@ -71,6 +72,11 @@ class GraphAttention(Layer):
     def forward(self, x: Tensor, context: Context) -> Tensor:
         maps = [getattr(self, name) for name in self.inputs]
         values = [split_heads(part, self.heads) for part in project(x, *maps)]
+        if context.rotation is not None:
+            values = [
+                rotate(value, context.rotation) if name in ("q", "k") else value
+                for name, value in zip(self.inputs, values, strict=True)
+            ]
         for operation, operands, over_tokens in self.steps:
             key_mask = context.key_mask if over_tokens else None
             values.append(self._apply_step(operation, [values[i] for i in operands], key_mask))

@@ -1,0 +1,119 @@
+"""These need a GPU, and neither Snakemake nor a network."""
+
+import copy
+import math
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+from helpers import TOY_TASK, small_plan, zoo
+from layerlab.nn.encoder import Encoder
+from layerlab.nn.heads import Classifier
+from layerlab.nn.spec import Shape
+from layerlab.study.execute import run_jobs
+from layerlab.study.inputs import zoo_names
+from layerlab.study.training_settings import Optimization
+from layerlab.train.batches import Batch
+from layerlab.train.compilation import compile_layers
+from layerlab.train.device import find_device
+from layerlab.train.loop import Trainer
+from layerlab.train.objectives import MaskedTokens
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+SHAPE = Shape(width=64, heads=2, vocab_size=96, depth=3)
+
+
+@pytest.fixture(autouse=True)
+def share_the_gpu(monkeypatch):
+    monkeypatch.setenv("LAYERLAB_JOBS_PER_GPU", "32")
+
+
+def gradient(model, device):
+    ids = torch.randint(96, (4, 70), generator=torch.Generator().manual_seed(0))
+    mask = torch.arange(70) < torch.tensor([[70], [9], [33], [1]])
+    with torch.autocast("cuda", torch.bfloat16):
+        logits = model.to(device)(ids.to(device), mask.to(device)).float()
+    F.cross_entropy(logits, torch.tensor([0, 1, 2, 0], device=device)).backward()
+    return torch.cat([parameter.grad.flatten().cpu() for parameter in model.parameters()])
+
+
+@pytest.mark.parametrize(
+    ("name", "compiled"),
+    [*((name, False) for name in zoo_names()), ("elc-bert", True), ("lv-bert", True)],
+)
+def test_the_gpu_gives_the_cpus_gradients(name, compiled):
+    find_device()
+    torch.manual_seed(0)
+    on_cpu = Classifier(Encoder(zoo(name), SHAPE), 3, "mean")
+    on_gpu = copy.deepcopy(on_cpu)
+    if compiled:
+        compile_layers(on_gpu)
+    assert F.cosine_similarity(gradient(on_gpu, "cuda"), gradient(on_cpu, "cpu"), 0) > 0.998
+
+
+def new_trainer(model, optimizer, rows=8):
+    def batches(step, pieces):
+        generator = torch.Generator().manual_seed(step)
+        ids = torch.randint(96, (rows, 16 + 16 * (step % 2)), generator=generator).cuda()
+        for part in ids.chunk(pieces):
+            selected = torch.arange(0, part.numel(), 4, device="cuda")
+            places = torch.arange(part.shape[1], device="cuda").expand_as(part).contiguous()
+            yield Batch(part, selected, part.flatten()[selected], places)
+
+    settings = Optimization(optimizer=optimizer)
+    return Trainer(
+        model.cuda(),
+        lambda step, pieces: list(batches(step, pieces)),
+        settings,
+        lr=0.002,
+        steps=12,
+        seed=0,
+        device=find_device(),
+    )
+
+
+def weights(model):
+    return torch.cat([parameter.detach().flatten().cpu() for parameter in model.parameters()])
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adamw", "lamb", "bert-adam"])
+def test_replayed_steps_match_launched_ones(optimizer):
+    start = MaskedTokens(Encoder(zoo("elc-bert"), SHAPE))
+    replayed, launched = (new_trainer(copy.deepcopy(start), optimizer) for _ in range(2))
+    launched._learn_from = launched._learn
+    replayed.advance(12)
+    launched.advance(12)
+    assert len(replayed._learn_from.recordings) == 2
+    moved = weights(launched.model) - weights(start)
+    assert (weights(replayed.model) - weights(launched.model)).norm() < 0.05 * moved.norm()
+
+
+def test_a_batch_too_large_for_memory_is_split():
+    trainer = new_trainer(MaskedTokens(Encoder(zoo("bert"), SHAPE)), "muon", rows=8192)
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + 2**30
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        trainer.advance(6)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert trainer.pieces > 1
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_a_study_runs_with_its_jobs_sharing_the_gpu(workdir, recipe):
+    search = {"tokens": 5120, "candidates": 6, "population": 4, "children": 2, "finalist_steps": 2}
+    plan = small_plan(
+        models=["bert", "elc-bert", "lv-bert"],
+        searches=[{"space": space, **search} for space in ("lv", "op-nas", "joint")],
+        pretrain={"recipe": recipe, "tokens": 51200, "final_length": 32},
+        tasks=[TOY_TASK],
+    )
+    run_jobs(list(plan.jobs.values()), [], together=4)
+    for entrant in plan.entrants.values():
+        assert all(math.isfinite(run.facts["content"][0]) for run in entrant.pretrained.values())
+        assert entrant.finetuned[0, "toy"][0].facts["status"] == "trained"
+    if recipe == "fast":
+        facts = plan.entrants["elc-bert"].pretrained[0].facts
+        assert facts["search_loss"] < facts["unigram_loss"] - 0.3
