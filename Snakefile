@@ -11,7 +11,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/check.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/pretrain.smk"
-include: "workflow/rules/finetune.smk"
+include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/leaderboard.smk"
 
 

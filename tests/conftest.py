@@ -24,6 +24,17 @@ def workdir(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def fp32(monkeypatch):
+    """As on a CPU without bf16, for results that can be compared closely."""
+    monkeypatch.setenv("LAYERLAB_PRECISION", "fp32")
+    from layerlab.train.device import find_device
+
+    find_device.cache_clear()
+    yield
+    find_device.cache_clear()
+
+
+@pytest.fixture
 def interrupt_at():
     """Ctrl-C when a training loop is about to take this step."""
     from layerlab.train.loop import Trainer

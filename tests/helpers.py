@@ -5,9 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import torch
 import yaml
+from typer.testing import CliRunner
 
+from layerlab.cli import app
+from layerlab.data import toy_language
 from layerlab.nn.spec import Architecture
 from layerlab.study.execute import run_job
 from layerlab.study.inputs import architecture_data
@@ -63,6 +67,25 @@ def run(plan, *stages):
 def write_study(path="study.yaml", **changes):
     Path(path).write_text(yaml.safe_dump(merge(SMALL_STUDY, changes)))
     return path
+
+
+def write_pairs(folder):
+    """Two paradigms of six minimal pairs, in BLiMP's layout. The last pair of each is a tie."""
+    Path(folder).mkdir()
+    for paradigm, split in [("first", "train"), ("second", "dev")]:
+        good = [row[0] for _, row in toy_language.task("topic", split)][:6]
+        bad = [" ".join(reversed(sentence.split()[1:])) for sentence in good[:5]] + good[5:]
+        table = pd.DataFrame(
+            {"sentence_good": good, "sentence_bad": bad, "linguistics_term": "s-selection"}
+        )
+        table.to_json(Path(folder, f"{paradigm}.jsonl"), orient="records", lines=True)
+
+
+def layerlab(*arguments):
+    """Run a command in this process and return its standard output."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def command(module, *arguments, succeeds=True, **environment):

@@ -9,8 +9,7 @@ import pytest
 
 from helpers import run, small_plan
 from layerlab.data.sections import MAX_BYTES, sections
-from layerlab.data.tokenizer import load_tokenizer
-from layerlab.data.vocabulary import FIRST_TEXT_ID, SEP
+from layerlab.data.vocabulary import load_tokenizer
 from layerlab.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -106,7 +105,7 @@ def test_the_tokenizer_is_reproducible_and_covers_any_script():
 
     tokenizer, text = load_tokenizer(plan.tokenizer.folder), "Ελλάδα 東京 🙂 [MASK] [PAD]"
     ids = tokenizer.encode(text, add_special_tokens=False).ids
-    assert min(ids) >= FIRST_TEXT_ID
+    assert min(ids) > max(plan.tokenizer.facts["specials"].values())
     assert tokenizer.decode(ids) == f" {text}"
 
 
@@ -115,7 +114,7 @@ def test_tokens_hold_the_split_with_a_separator_after_each_line():
     ids = pd.read_parquet(plan.tokens.folder / "test.parquet")["id"].tolist()
     text = "\n".join(pd.read_parquet(plan.split.folder / "test.parquet")["text"])
     assert load_tokenizer(plan.tokenizer.folder).decode(ids).split() == text.split()
-    assert ids.count(SEP) == text.count("\n") + 1
+    assert ids.count(plan.tokenizer.facts["specials"]["sep"]) == text.count("\n") + 1
 
 
 def test_a_corpus_in_the_data_folder_never_takes_in_what_layerlab_writes_there():

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from helpers import run, small_plan
+from layerlab.data import toy_language
 from layerlab.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -12,8 +13,10 @@ TRAIN = "text,label\n" + "".join(f"sentence {i % 90},{(2, 10)[i % 2]}\n" for i i
 
 def task(train=TRAIN, dev="text,label\nx,10\n", **options):
     Path("train.csv").write_text(train)
-    Path("dev.csv").write_text(dev)
-    entry = {"name": "mine", "train": "train.csv", "dev": "dev.csv", **options}
+    entry = {"name": "mine", "train": "train.csv", **options}
+    if dev:
+        Path("dev.csv").write_text(dev)
+        entry["dev"] = "dev.csv"
     return run(small_plan(tasks=[entry]), "task").tasks["mine"]
 
 
@@ -25,7 +28,7 @@ def test_the_held_back_slice_shares_no_text_with_training():
     artifact = task()
     train, held_back = table(artifact, "train"), table(artifact, "held_back")
     assert len(train) + len(held_back) == 100
-    assert len(held_back) >= 10
+    assert len(held_back) == pytest.approx(10, abs=1)
     assert not set(train["text"]) & set(held_back["text"])
     assert task(max_train=30).facts["examples"] == {
         "train": 30,
@@ -53,6 +56,9 @@ def test_labels_sort_by_value_and_unlabelled_rows_are_counted_out():
         ),
         ({"dev": "text,label\nx,-1\n"}, "dev has no labelled examples"),
         ({"train": "text,label\nx,10\ny,10\n"}, "the same label"),
+        ({"train": "text,label\nx,1\ny,2.5\n"}, "line 3: label '2.5' is a fraction"),
+        ({"dev": 'text,label\nx,"1,000"\n', "regression": True}, "line 2: expected a number"),
+        ({"dev": None, "group": "label"}, "too few distinct training examples or groups"),
     ],
 )
 def test_bad_tasks_are_refused(changes, message):
@@ -89,3 +95,42 @@ def test_given_column_names_never_make_a_header_an_example():
     assert task(TRAIN.replace("text,label", "Text,Label"), columns=["text", "label"]).facts[
         "classes"
     ] == ["2", "10"]
+
+
+def test_a_made_dev_split_keeps_the_classes_proportions():
+    labels = ["common"] * 170 + ["rare"] * 28 + ["single"]
+    rows = "".join(f"text {index},{label}\n" for index, label in enumerate(labels))
+    artifact = task("text,label\n" + rows, dev=None)
+    assert table(artifact, "dev")["label"].value_counts().to_dict() == {0: 34, 1: 6}
+    assert sum(artifact.facts["examples"].values()) == 199
+    assert 2 in set(table(artifact, "train")["label"])
+
+
+def test_no_group_and_no_repeated_text_is_split_up():
+    rows = [f"by {index % 40} no {index},{index % 3},author{index % 40}\n" for index in range(400)]
+    rows += [f"by {index} no {index},0,copier{index}\n" for index in range(40)]
+    artifact = task("text,label,author\n" + "".join(rows), dev=None, group="author")
+    authors = [
+        set(table(artifact, split)["text"].str.split().str[1])
+        for split in artifact.facts["examples"]
+    ]
+    assert sorted(map(len, authors)) == [3, 8, 29]
+
+
+@pytest.mark.parametrize(("other", "unlabelled"), [("2.5", 1), ("-2.5", 0)])
+def test_minus_one_is_a_target_only_among_other_negative_ones(other, unlabelled):
+    artifact = task(f"{TRAIN}a,{other}\nb,-1\n", regression=True)
+    assert artifact.facts["unlabelled"]["train"] == unlabelled
+
+
+def test_dev_and_test_text_that_stands_in_the_corpus_is_counted():
+    quoted = "la casa es el mar , and this sentence is long enough to be no accident"
+    Path("corpus.txt").write_text("\n".join([*toy_language.corpus(300), f"He said {quoted} ."]))
+    Path("train.csv").write_text(TRAIN)
+    Path("dev.tsv").write_text(f"text\tlabel\n{quoted}\t2\n{quoted} at all\t2\nel\t10\n")
+    entry = {"name": "mine", "train": "train.csv", "dev": "dev.tsv", "test": "train.csv"}
+    corpus = [{"generated": 600}, {"path": "corpus.txt", "into": "train"}]
+    plan = small_plan(tasks=[entry], corpus=corpus)
+    run(plan, "corpus", "split", "tokenizer", "tokens", "task", "overlap")
+    assert plan.overlaps["mine"].facts["also_in_corpus"] == {"dev": 1, "test": 0}
+    assert plan.tasks["mine"].facts["also_in_train"] == {"dev": 0, "test": 100}

@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -8,9 +7,8 @@ import pytest
 
 from helpers import TOY_TASK, run, small_plan
 from layerlab.data import toy_language
-from layerlab.data.tokenizer import load_tokenizer
-from layerlab.data.vocabulary import CLS, SEP
-from layerlab.evaluate.examples import EncodedSplit
+from layerlab.data.vocabulary import load_tokenizer, specials_of
+from layerlab.evaluate.examples import EncodedTexts
 from layerlab.train.loop import Trainer
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -70,11 +68,32 @@ def test_a_resumed_run_predicts_what_an_unbroken_one_does(monkeypatch, interrupt
 
 def test_truncation_keeps_both_texts_and_is_counted():
     plan = run(small_plan(), "corpus", "split", "tokenizer")
-    rows = {"text": ["el " * 50 + "el", "el"], "second_text": ["la la", "la"], "label": [0, 1]}
-    pd.DataFrame(rows).to_parquet("pairs.parquet")
     tokenizer = load_tokenizer(plan.tokenizer.folder)
-    split = EncodedSplit(Path("pairs.parquet"), tokenizer, 8)
+    split = EncodedTexts([("el " * 50 + "el", "la la"), ("el", "la")], plan.tokenizer.stored, 8)
+    _, cls, sep, _ = specials_of(tokenizer)
     el, la = tokenizer.encode("el la", add_special_tokens=False).ids
-    assert split.ids[0].tolist() == [CLS, el, el, el, SEP, la, la, SEP]
+    assert split.ids[0].tolist() == [cls, el, el, el, sep, la, la, sep]
     assert split.segments[0].tolist() == [0, 0, 0, 0, 0, 1, 1, 1]
     assert (split.truncated, split.lengths.tolist()) == (1, [8, 5])
+
+
+def test_regression_learns_targets_in_their_own_unit_as_does_tfidf():
+    texts = [row[0] for _, row in toy_language.task("topic", "train")][:500]
+    targets = [5000 + 300.5 * text.split().count("el") for text in texts]
+    pd.DataFrame({"text": texts, "label": targets}).to_csv("train.csv", sep=";", decimal=",")
+    task = {"name": "toy", "train": "train.csv", "regression": True}
+    plan = run(small_plan(tasks=[task], finetune={"lr": 0.01, "epochs": 8}))
+    for artifact in (runs(plan)[0], plan.tfidf["toy"]):
+        found = predictions(artifact)
+        assert len(found) == pytest.approx(100, abs=3)
+        assert (found["prediction"] - found["label"]).abs().mean() < 0.4 * found["label"].std()
+
+
+def test_tfidf_sees_the_overlap_of_a_pair():
+    words = np.random.default_rng(0).choice(list("abcdefghijklmnop"), (400, 2, 6))
+    first, other = (["".join(word) for word in words[:, side]] for side in (0, 1))
+    rows = {"a": first, "b": first[:200] + other[200:], "label": [1] * 200 + [0] * 200}
+    pd.DataFrame(rows).to_csv("train.csv")
+    task = {"name": "same", "train": "train.csv", "text": ["a", "b"]}
+    found = predictions(run(small_plan(tasks=[task]), "task", "tfidf").tfidf["same"])
+    assert (found["prediction"] == found["label"]).mean() > 0.95

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 from helpers import randomized, zoo
 from layerlab.nn.encoder import Encoder
 from layerlab.nn.formula import Formula
-from layerlab.nn.heads import Classifier
+from layerlab.nn.heads import Classifier, MaskedLanguageModel
 from layerlab.nn.layers import LAYERS, Context
 from layerlab.nn.layers.attention import attend
 from layerlab.nn.layers.convolution import depthwise_convolution
@@ -26,7 +26,7 @@ FORMULAS = [
     "matmul(p, cosine(transpose(q), transpose(k)))",
     "matmul(p, distance(transpose(q), transpose(k)))",
 ]
-LAYER_ENTRIES = [name for name in LAYERS.classes if name != "graph-attention"]
+LAYER_ENTRIES = ["attention", "feed-forward", "gated-feed-forward", "dynamic-conv", "light-conv"]
 LAYER_ENTRIES += [{"type": "light-conv", "kernel": 65}, {"type": "attention", "window": 2}]
 LAYER_ENTRIES += [{"type": name, **options} for name, options in REFINEMENTS.items()]
 LAYER_ENTRIES += [{"type": "graph-attention", "formula": formula} for formula in FORMULAS]
@@ -159,3 +159,20 @@ def test_equal_sub_formulas_are_one_node():
 def test_illegal_architectures_are_refused_with_the_cause(data, message):
     with pytest.raises(ArchitectureError, match=message):
         Encoder(Architecture.parse(data), SHAPE)
+
+
+def test_the_heads_loss_and_gradient_are_cross_entropys_even_far_from_the_target():
+    model = randomized(MaskedLanguageModel(Encoder(zoo("bert").at_depth(1), SHAPE)))
+    model.mlm.bias.data[7] = -500
+    ids, selected, targets = (
+        torch.randint(40, (2, 6)),
+        torch.tensor([1, 4, 9]),
+        torch.tensor([3, 7, 3]),
+    )
+    ours = model(ids, selected, targets)
+    theirs = F.cross_entropy(model(ids, selected), targets, reduction="none")
+    torch.testing.assert_close(ours, theirs)
+    weights, parameters = torch.rand(3), list(model.parameters())
+    torch.testing.assert_close(
+        *(torch.autograd.grad(x @ weights, parameters) for x in (ours, theirs))
+    )

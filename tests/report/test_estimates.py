@@ -69,3 +69,13 @@ def test_tau_matches_scipy():
     assert found.tau == pytest.approx(kendalltau(table["fitness"], table["loss"]).statistic)
     assert found.low < found.tau < found.high
     assert agreement(table, "accuracy").tau == -found.tau
+
+
+def test_a_nearly_perfect_score_on_few_examples_is_covered():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        correct = rng.random(EXAMPLES) < 0.992
+        runs = {("a", "task"): np.array([[correct.mean()]])}
+        found = Estimate(runs, WEIGHTS @ correct / EXAMPLES, 1 / EXAMPLES)
+        covered.append(abs(found.mean - 0.992) <= found.margin())
+    assert np.mean(covered) >= 0.95

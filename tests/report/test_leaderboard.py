@@ -1,12 +1,19 @@
+import os
 import re
+import shutil
 from contextlib import chdir
 
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 from sklearn.metrics import matthews_corrcoef
 
-from helpers import TOY_TASK, run, small_plan
+from helpers import TOY_TASK, run, small_plan, write_pairs
+from layerlab.report.board import Board
 from layerlab.report.leaderboard import write_leaderboard
+from layerlab.report.notes import study_notes
+from layerlab.report.scores import MLM_LOSS, Scores
+from layerlab.study.artifacts import Artifact
 
 pytestmark = pytest.mark.xdist_group("leaderboard")
 TITLE = r"<b>50% & {x}|\y</b>"
@@ -24,14 +31,20 @@ def plan(tmp_path_factory):
         "dev": {"short": "dev", "long": "long-dev"},
     }
     with chdir(tmp_path_factory.mktemp("study")):
+        write_pairs("pairs")
         plan = small_plan(
+            baseline="elc-bert",
             models=[
                 "elc-bert",
                 variant("stuck", lr=1e-7),
                 variant("blown", lr=1e30),
                 variant("my_rtd", objective="rtd"),
             ],
-            tasks=[TOY_TASK | {"title": TITLE, "metrics": ["mcc", "accuracy"]}, TOY_TASK | pairs],
+            tasks=[
+                TOY_TASK | {"title": TITLE, "metrics": ["mcc", "accuracy"]},
+                TOY_TASK | pairs,
+                {"name": "order", "pairs": "pairs"},
+            ],
             pretrain={"seeds": [0, 1]},
             finetune={"seeds": [0, 1], "epochs": 1},
         )
@@ -97,6 +110,8 @@ def test_failures_are_shown(plan):
     markdown = text(plan, "md")
     assert "| blown | failed | failed |" in markdown
     assert "**blown**: pretraining diverged at step" in markdown
+    assert "The average leaves out order" in markdown
+    assert "runs on claim predict a single class" in markdown
     assert "**stuck**: stayed on the unigram plateau" in markdown
 
 
@@ -106,4 +121,65 @@ def test_users_text_stays_text_and_the_page_is_self_contained(plan):
     assert r"\<b\>50% \& {x}\|\\y\</b\>" in text(plan, "md")
     assert r"50\% \& \{x\}\textbar{}\textbackslash{}y" in text(plan, "tex")
     assert r"my\_rtd" in text(plan, "tex")
-    assert not re.search(r'(src|href)="[^#]', text(plan, "html"))
+    assert not re.search(r'(src|href)="(?!#|data:)', text(plan, "html"))
+
+
+def test_differences_are_paired_and_corrected_for_their_number(plan):
+    differences = table(plan, "differences").set_index(["model", "task"])
+    losses = table(plan, "leaderboard").query("task == 'mlm'").set_index("model")["mean"]
+    found = differences.loc["stuck", "mlm"]
+    assert found["baseline"] == "elc-bert"
+    assert found["difference"] == pytest.approx(losses["stuck"] - losses["elc-bert"])
+    estimates = Scores(plan).estimates[MLM_LOSS]
+    gap = estimates["stuck"] - estimates["elc-bert"]
+    assert found["ci_high"] - found["difference"] == pytest.approx(
+        gap.margin(0.05 / len(differences))
+    )
+    assert "blown" not in differences.index
+
+
+def test_times_from_different_hardware_are_marked(plan, monkeypatch):
+    assert not Board(plan, Scores(plan)).hardware
+    facts = Artifact.facts.fget
+    elsewhere = property(
+        lambda run: facts(run) | ({"device": "Z80"} if "stuck" in run.label else {})
+    )
+    monkeypatch.setattr(Artifact, "facts", elsewhere)
+    board = Board(plan, Scores(plan))
+    assert [board.rows()[model][-1].mark for model in ("elc-bert", "stuck")] == ["a", "b"]
+    assert "(b) Z80" in study_notes(board)[-1]
+
+
+@pytest.mark.parametrize("width", [1400, 380])
+def test_the_page_in_a_browser(plan, width):
+    if not (chromium := shutil.which("chromium")) and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((plan.results / "leaderboard.html").resolve().as_uri())
+        assert (len(requests), errors) == (1, [])
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert TITLE in page.inner_text("#board thead")
+        assert page.locator("h2").all_inner_texts() == [
+            "Against elc-bert",
+            "Read with care",
+            "Pretraining",
+            "Quality against cost",
+            "order by phenomenon",
+            "Architectures",
+            "Learned layer weights",
+            "Published figures",
+            "Provenance",
+        ]
+        for descending in (True, False):
+            page.get_by_role("button", name="MLM loss").click()
+            cells = page.locator("#board tbody td:nth-child(3)").all()
+            values = [cell.get_attribute("data-value") for cell in cells]
+            assert list(map(float, values[:2])) == sorted(
+                map(float, values[:2]), reverse=descending
+            )
+            assert not any(values[2:])

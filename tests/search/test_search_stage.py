@@ -77,15 +77,37 @@ def test_a_resumed_search_ends_the_same_and_scores_nothing_twice(sharing):
     shutil.rmtree(search.folder)
     score_round, scored = SHARINGS[sharing].score_round, []
 
-    def interrupted_once(self, architectures, number):
+    def interrupted_once(self, architectures, number, pause):
         scored.append(number)
         if scored == [0, 1, 2]:
             raise KeyboardInterrupt
-        return score_round(self, architectures, number)
+        return score_round(self, architectures, number, pause)
 
     with mock.patch.object(SHARINGS[sharing], "score_round", interrupted_once):
         with pytest.raises(KeyboardInterrupt):
             run(plan)
         run(plan)
     assert scored == [0, 1, 2, 2]
+    pd.testing.assert_frame_equal(candidates(search), unbroken, check_exact=True)
+
+
+def test_a_search_that_trains_its_children_resumes_in_mid_round(monkeypatch):
+    monkeypatch.setenv("LAYERLAB_CHECKPOINT_SECONDS", "0")
+    plan = searched("op-nas")
+    search = plan.searches["search-op-nas"]
+    unbroken = candidates(search)
+    shutil.rmtree(search.folder)
+    score, calls = SHARINGS["biws"].score_after_training, []
+
+    def interrupted_once(*arguments):
+        calls.append(arguments)
+        if len(calls) == 7:
+            raise KeyboardInterrupt
+        return score(*arguments)
+
+    monkeypatch.setattr(SHARINGS["biws"], "score_after_training", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        run(plan)
+    run(plan)
+    assert len(calls) == BUDGET["candidates"] + BUDGET["finalists"] + 1
     pd.testing.assert_frame_equal(candidates(search), unbroken, check_exact=True)

@@ -33,14 +33,18 @@ def stages(found):
         ({"finetune": {"seeds": [0, 1]}}, 3, {"finetune"}),
         (
             {"tasks": [TOY_TASK, TOY_TASK | {"name": "second", "max_train": 50}]},
-            4,
-            {"task", "finetune"},
+            6,
+            {"task", "overlap", "tfidf", "finetune"},
         ),
         ({"models": ["ltg-bert", "bert"]}, 3, {"architecture", "pretrain", "finetune"}),
         ({"pretrain": {"seeds": [0, 1]}}, 4, {"pretrain", "finetune"}),
         ({"pretrain": {"tokens": 20480}}, 4, {"pretrain", "finetune"}),
         ({"searches": [{"space": "lv", "tokens": 5120, "parents": 3}]}, 3, TRAINING - {"supernet"}),
-        ({"split": {"held_out_share": 0.1}}, 10, TRAINING | {"split", "tokenizer", "tokens"}),
+        (
+            {"split": {"held_out_share": 0.1}},
+            11,
+            TRAINING | {"overlap", "split", "tokenizer", "tokens"},
+        ),
     ],
 )
 def test_settings(changes, count, new_stages):
@@ -65,6 +69,15 @@ def test_files_count_by_content_not_by_place():
     assert "corpus" in stages(folders(corpus="b.txt", models="net.yaml") - before)
 
 
+def test_a_plugin_reruns_only_the_models_that_may_use_it():
+    Path("net.yaml").write_text("layers: [attention]")
+    Path("plugin.py").write_text("X = 1")
+    study = {"models": ["bert", "net.yaml"], "plugins": "plugin.py"}
+    before = folders(**study)
+    Path("plugin.py").write_text("X = 2")
+    assert {folder.name[:3] for folder in folders(**study) - before} == {"net"}
+
+
 @pytest.fixture
 def edit_code(workdir, monkeypatch):
     """Keys are made from a copy of the package, which this appends to."""
@@ -82,7 +95,7 @@ def edit_code(workdir, monkeypatch):
     [
         ("nn/wirings.py", "\n\n# A comment.\n", set()),
         ("report/board.py", "X = 1", set()),
-        ("evaluate/metrics.py", "X = 1", {"finetune"}),
+        ("evaluate/metrics.py", "X = 1", {"finetune", "tfidf"}),
         ("search/racing.py", "X = 1", TRAINING - {"supernet"}),
         ("train/muon.py", "X = 1", TRAINING),
         ("nn/layers/convolution.py", "X = 1", TRAINING | {"architecture"}),

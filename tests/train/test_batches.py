@@ -3,10 +3,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from layerlab.data.vocabulary import CLS, MASK, SEP
+from layerlab.data.vocabulary import Specials
 from layerlab.study.training_settings import Recipe
 from layerlab.train import stream
-from layerlab.train.masking import mask_for_training, mask_held_out
+from layerlab.train.masking import Vocabulary, mask_for_training, mask_held_out, mask_rate_at
+from layerlab.train.word_vectors import neighbour_vectors
+
+PAD, CLS, SEP, MASK = 0, 1000, 1001, 3
+VOCABULARY = Vocabulary(1002, Specials(PAD, CLS, SEP, MASK))
 
 
 @pytest.fixture
@@ -41,11 +45,11 @@ def rows_with_specials(length):
 
 def test_held_out_masks_hide_15_percent_and_no_special_token():
     rows = rows_with_specials(30)
-    ids, selected, targets = mask_held_out(rows, np.random.default_rng(0))
+    ids, selected, targets = mask_held_out(rows, VOCABULARY, np.random.default_rng(0))
     assert np.flatnonzero(ids == MASK).tolist() == selected.tolist()
     assert len(selected) == 0.15 * rows.size
     assert (targets == rows.ravel()[selected]).all()
-    assert targets.min() >= 10
+    assert not np.isin(targets, [CLS, SEP]).any()
 
 
 @pytest.mark.parametrize("masking", ["token", "span"])
@@ -54,7 +58,9 @@ def test_chosen_positions_are_masked_kept_or_replaced(masking):
         rows_with_specials(126),
         Recipe(masking=masking, keep_share=0.1, random_share=0.2),
     )
-    ids, selected, targets = mask_for_training(rows, recipe, 0, 1000, np.random.default_rng(0))
+    ids, selected, targets = mask_for_training(
+        rows, recipe, recipe.mask_rate, VOCABULARY, np.random.default_rng(0)
+    )
     shown = ids.ravel()[selected]
     assert (shown == MASK).mean() == pytest.approx(0.7, abs=0.015)
     assert (shown == targets).mean() == pytest.approx(0.1, abs=0.015)
@@ -64,7 +70,25 @@ def test_chosen_positions_are_masked_kept_or_replaced(masking):
 @pytest.mark.parametrize(("length", "published_rate"), [(126, 0.16), (20, 0.21)])
 def test_span_masking_covers_as_much_as_the_official_code(length, published_rate):
     rows, recipe = rows_with_specials(length), Recipe(masking="span", mask_rate=0.15)
-    _, selected, targets = mask_for_training(rows, recipe, 0, 1000, np.random.default_rng(0))
+    _, selected, targets = mask_for_training(
+        rows, recipe, recipe.mask_rate, VOCABULARY, np.random.default_rng(0)
+    )
     assert len(selected) / (len(rows) * length) == pytest.approx(published_rate, abs=0.012)
     assert (np.diff(selected) == 1).mean() > 0.5
-    assert targets.min() >= 10
+    assert not np.isin(targets, [CLS, SEP]).any()
+
+
+def test_the_mask_rate_moves_from_its_first_value_to_its_last():
+    recipe = Recipe(mask_rate=0.4, final_mask_rate=0.1)
+    rates = [mask_rate_at(recipe, share) for share in (0, 0.3, 0.6, 0.99, 1)]
+    assert rates == pytest.approx([0.4, 0.3, 0.2, 0.1, 0.1])
+
+
+def test_tokens_with_the_same_neighbours_start_alike():
+    rng = np.random.default_rng(0)
+    kinds = np.tile(np.arange(12) % 4, (2000, 1))  # four kinds of ten tokens follow each other
+    vectors = neighbour_vectors(10 * kinds + rng.integers(10, size=kinds.shape), 45, 3)
+    same_kind = np.arange(40)[:, None] // 10 == np.arange(40) // 10
+    similarity = vectors[:40] @ vectors[:40].T
+    assert similarity[same_kind].min() > similarity[~same_kind].max()
+    assert not vectors[40:].any()

@@ -81,4 +81,4 @@ def test_layer_decay_counts_pairs_of_layers_as_lv_bert_does():
         assert groups[sublayer.norm.weight]["lr"] == pytest.approx(0.8 ** (13 - index // 2))
         assert groups[sublayer.norm.weight]["weight_decay"] == 0
     assert groups[model.encoder.embed.token.weight]["lr"] == pytest.approx(0.8**14)
-    assert groups[model.out.weight]["lr"] == 1
+    assert groups[model.head.out.weight]["lr"] == 1

@@ -6,11 +6,13 @@ import torch
 
 from helpers import TOY_TASK, run, small_plan
 from layerlab.errors import InputError
+from layerlab.nn.encoder import Encoder
+from layerlab.study.stages import WEIGHTS_FILE
 from layerlab.train import device
 from layerlab.train.batches import Corpus
 from layerlab.train.checkpoints import load_tensors
 from layerlab.train.loop import DivergedError, Trainer
-from layerlab.train.models import WEIGHTS_FILE, load_weights
+from layerlab.train.models import load_weights
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -76,9 +78,8 @@ def test_a_resumed_run_ends_like_an_unbroken_one(
     torch.testing.assert_close(weights(artifact), unbroken, atol=0, rtol=0)
 
 
-def test_splitting_a_batch_does_not_change_the_result(monkeypatch):
-    fp32 = device.Device(torch.device("cpu"), torch.float32, "cpu")
-    monkeypatch.setattr("layerlab.train.pretrain.find_device", lambda: fp32)
+@pytest.mark.usefixtures("fp32")
+def test_splitting_a_batch_does_not_change_the_result():
     whole, split = (
         pretrained(run(small_plan(pretrain={"max_tokens_per_pass": size}))) for size in (256, 96)
     )
@@ -123,17 +124,19 @@ def test_the_paper_recipe_trains_each_model_its_own_way():
         assert plan.entrants[name].finetuned[0, "toy"][0].facts["status"] == "trained"
 
     elc = pretrained(plan, "elc-bert-weighted-output")
-    corpus = Corpus(plan.tokens, elc.settings.recipe, 0, device.find_device())
-    assert [corpus.training(0, share)[0].ids.shape for share in (0.89, 0.9)] == [(8, 8), (2, 32)]
+    corpus = Corpus(plan.tokens, elc.settings.recipe, 6400, 0, device.find_device())
+    assert [corpus.training(step)[0].ids.shape for step in (89, 90)] == [(8, 8), (2, 32)]
     mix = pd.read_parquet(elc.folder / "layer_weights.parquet")
     assert mix.groupby("block")["weight"].sum().to_dict() == pytest.approx({1: 1, 2: 1})
 
 
 def test_dropout_comes_back_after_many_passes():
     plan = run(small_plan(), "corpus", "split", "tokenizer", "tokens")
-    corpus = Corpus(plan.tokens, pretrained(plan).settings.recipe, 0, device.find_device())
-    size = plan.tokens.facts["tokens"]["train"]
-    assert (corpus.dropout(4 * size), corpus.dropout(5 * size)) == (0, 0.1)
+    recipe, size = pretrained(plan).settings.recipe, plan.tokens.facts["tokens"]["train"]
+    corpora = [
+        Corpus(plan.tokens, recipe, passes * size, 0, device.find_device()) for passes in (4, 5)
+    ]
+    assert [corpus.dropout for corpus in corpora] == [0, 0.1]
 
 
 def test_the_next_best_rate_takes_over_from_one_that_diverges_late(monkeypatch):
@@ -147,3 +150,27 @@ def test_the_next_best_rate_takes_over_from_one_that_diverges_late(monkeypatch):
     monkeypatch.setattr(Trainer, "advance", diverge_at_the_higher_rate)
     facts = pretrained(run(small_plan(pretrain={"lr": [1e-6, 0.004], "trial_share": 0.5}))).facts
     assert (facts["status"], facts["lr"], facts["diverged_rates"]) == ("trained", 1e-6, [0.004])
+
+
+def test_a_budget_in_epochs_takes_the_place_of_an_inherited_one_in_tokens():
+    variant = {"architecture": "bert", "pretrain": {"tokens": 5120}}
+    plan = run(small_plan(models=["ltg-bert", variant], pretrain={"epochs": 0.5}))
+    assert pretrained(plan).facts["tokens"] == plan.tokens.facts["tokens"]["train"] // 512 * 256
+    assert pretrained(plan, "bert").facts["tokens"] == 5120
+
+
+@pytest.mark.usefixtures("fp32")
+def test_a_step_that_runs_out_of_memory_is_split_with_the_same_result(monkeypatch):
+    whole = pretrained(run(small_plan()))
+    expected, forward, sizes = whole.facts["test_loss"], Encoder.forward, set()
+    shutil.rmtree(whole.folder)
+
+    def with_little_memory(encoder, ids, **inputs):
+        if encoder.training and ids.numel() > 64:
+            raise torch.OutOfMemoryError
+        sizes.add(ids.numel())
+        return forward(encoder, ids, **inputs)
+
+    monkeypatch.setattr(Encoder, "forward", with_little_memory)
+    assert pretrained(run(small_plan())).facts["test_loss"] == pytest.approx(expected, abs=1e-4)
+    assert 64 in sizes

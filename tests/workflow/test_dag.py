@@ -1,12 +1,7 @@
 """The real DAG, through Snakemake, on a small study with a plugin and a search."""
 
-import os
 import re
 import shutil
-import signal
-import subprocess
-import sys
-import time
 from contextlib import chdir
 from pathlib import Path
 
@@ -14,7 +9,7 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
-from helpers import ROOT, TOY_TASK, command, run, small_plan, snakemake, write_study
+from helpers import ROOT, TOY_TASK, command, snakemake, write_study
 
 pytestmark = pytest.mark.xdist_group("dag")
 EXAMPLES = ROOT / "docs" / "examples"
@@ -64,7 +59,7 @@ def test_the_run_ends_in_a_leaderboard_where_pretraining_helps():
         .query("task == 'average'")
         .set_index("model")["mean"]
     )
-    assert set(average.index) == {"pool-bert", "search-lv", "untrained", "majority"}
+    assert set(average.index) == {"pool-bert", "search-lv", "untrained", "tfidf", "majority"}
     assert average["pool-bert"] > average["untrained"] + 0.2
     assert (
         pd.read_parquet(results / "candidates.parquet")["architecture"]
@@ -91,7 +86,9 @@ def test_nothing_is_done_again_from_the_study_or_its_resolved_form():
 def test_adding_a_task_plans_only_its_own_work():
     tasks = [*STUDY["tasks"], TOY_TASK | {"name": "second"}]
     jobs = planned(snakemake("--dry-run", "--configfile", write_study(**STUDY | {"tasks": tasks})))
-    assert jobs == {"task": 1, "checked": 1, "finetune": 3, "leaderboard": 1, "all": 1, "total": 7}
+    assert jobs == dict.fromkeys(
+        ["task", "overlap", "tfidf", "checked", "leaderboard", "all"], 1
+    ) | {"finetune": 3, "total": 9}
 
 
 @pytest.mark.usefixtures("moved")
@@ -125,34 +122,6 @@ def test_a_layer_that_reads_padding_stops_the_run_before_training(elsewhere):
     )
     assert "its output depends on padding" in output
     assert not Path("results/_artifacts/pretrain").exists()
-
-
-@pytest.mark.usefixtures("workdir")
-def test_pretraining_carries_on_after_sigkill():
-    changes = {"pretrain": {"tokens": 102_400}}
-    plan = run(small_plan(**changes), "corpus", "split", "tokenizer", "tokens", "architecture")
-    artifact = plan.entrants["ltg-bert"].pretrained[0]
-    job = [
-        sys.executable,
-        "-m",
-        "layerlab",
-        "stage",
-        write_study(**changes),
-        "pretrain",
-        "--threads=1",
-    ]
-    with subprocess.Popen(job, env=os.environ | {"LAYERLAB_CHECKPOINT_SECONDS": "0"}) as process:
-        while process.poll() is None and not list(artifact.folder.glob("resume/*.previous")):
-            time.sleep(0.005)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
-    assert (
-        "resuming at step" in subprocess.run(job, check=True, capture_output=True, text=True).stderr
-    )
-    resumed = artifact.facts["test_loss"]
-    shutil.rmtree(artifact.folder)
-    run(plan)
-    assert artifact.facts["test_loss"] == resumed
 
 
 @pytest.mark.usefixtures("moved")

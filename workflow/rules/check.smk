@@ -12,7 +12,7 @@ use rule corpus as architecture with:
 # Training waits for this file, as `ancient` so that adding a task or model retrains nothing.
 rule checked:
     input:
-        scheduler.manifests("task", "architecture"),
+        scheduler.manifests("task", "pairs", "architecture", "outside"),
     output:
         touch(f"{RESULTS}/manifests/checked"),
     localrule: True

@@ -25,6 +25,9 @@ use rule corpus as task with:
     log:
         log_of("task"),
     priority: 50
+    resources:
+        mem_mb=2000,
+        runtime=30,
 
 
 use rule corpus as split with:
@@ -46,6 +49,7 @@ use rule corpus as tokenizer with:
     threads: cores_for("tokenizer")
     resources:
         mem_mb=8000,
+        runtime=720,
 
 
 use rule corpus as tokens with:
@@ -56,3 +60,31 @@ use rule corpus as tokens with:
     log:
         log_of("tokens"),
     threads: cores_for("tokens")
+
+
+use rule corpus as pairs with:
+    output:
+        manifest("pairs"),
+    log:
+        log_of("pairs"),
+    priority: 50
+    resources:
+        mem_mb=2000,
+        runtime=30,
+
+
+use rule corpus as outside with:
+    output:
+        manifest("outside"),
+    log:
+        log_of("outside"),
+    priority: 50
+
+
+use rule corpus as overlap with:
+    input:
+        needs,
+    output:
+        manifest("overlap"),
+    log:
+        log_of("overlap"),

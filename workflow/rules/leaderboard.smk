@@ -14,6 +14,7 @@ rule leaderboard:
         other_formats=multiext(f"{RESULTS}/leaderboard", ".parquet", ".md", ".tex"),
         scores=f"{RESULTS}/scores.parquet",
         curves=f"{RESULTS}/pretraining.parquet",
+        differences=f"{RESULTS}/differences.parquet",
         manifest=plan.manifest,
     log:
         f"{RESULTS}/logs/leaderboard.log",

@@ -38,6 +38,7 @@ use rule corpus as sample with:
         log_of("sample"),
     resources:
         mem_mb=2000,
+        runtime=30,
 
 
 use rule corpus as inherit with:

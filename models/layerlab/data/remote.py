@@ -16,7 +16,8 @@ from .tables import Row, find_columns
 TIMEOUT_SECONDS = 6
 LOCAL_FILES_HINT = (
     "To run without a network, point the study at local files: `corpus: [my/texts]` for the text "
-    "and `glue_dir: my/glue_data` for the built-in tasks, in a study file or after --config."
+    "and `glue_dir: my/glue_data` or `blimp_dir: my/blimp` for the built-in tasks, in a study file "
+    "or after --config."
 )
 
 
@@ -65,6 +66,15 @@ def hub_commit(name: str, revision: str | None) -> str:
         raise InputError(
             f"cannot get {name} from the Hugging Face hub: {cause}\n{LOCAL_FILES_HINT}"
         ) from None
+
+
+def hub_configs(name: str, commit: str) -> list[str]:
+    import datasets
+
+    try:
+        return sorted(datasets.get_dataset_config_names(name, revision=commit))
+    except Exception as error:
+        raise InputError(f"cannot list the configs of {name}: {error}") from None
 
 
 def hub_rows(

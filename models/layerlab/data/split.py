@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..errors import InputError
 from ..study.artifacts import Artifact
 from ..study.data_settings import Split
+from ..study.stages import SplitStage
 from .corpus import SCHEMA, SECTIONS_PER_GROUP, text_hash
 from .parquet import batched, read_column, table_writer
 
@@ -19,15 +20,24 @@ SPLITS = ("train", "search", "test")
 MIN_SECTIONS = 20
 MIN_HELD_OUT_SECTIONS = 5
 LONG_LINE_BYTES = 300
-DUPLICATE = -1
+DUPLICATE, ANY_SPLIT = -1, -2
 
 
-def build(artifact: Artifact[Split]) -> dict[str, Any]:
-    files = [source.folder / "sections.parquet" for source in artifact.inputs.values()]
+def build(artifact: Artifact[SplitStage]) -> dict[str, Any]:
+    # Held-out sources go first, so that text which stands twice is dropped from training.
+    sources = sorted(
+        zip(artifact.settings.into, artifact.inputs.values(), strict=True),
+        key=lambda source: ("test", "search", "train", None).index(source[0]),
+    )
+    files = [source.folder / "sections.parquet" for _, source in sources]
     hashes = np.concatenate(
         [group.to_numpy() for file in files for group in read_column(file, "hash")]
     )
-    assigned = assign_splits(hashes, artifact.settings)
+    given = np.repeat(
+        [SPLITS.index(into) if into else ANY_SPLIT for into, _ in sources],
+        [source.facts["sections"] for _, source in sources],
+    )
+    assigned = assign_splits(hashes, given, artifact.settings.split)
 
     words = dict.fromkeys(SPLITS, 0)
     with ExitStack() as stack:
@@ -46,6 +56,10 @@ def build(artifact: Artifact[Split]) -> dict[str, Any]:
                 if rows:
                     writers[index].write_table(pa.Table.from_pylist(rows, SCHEMA))
                     words[split] += sum(row["words"] for row in rows)
+    if empty := [split for split in SPLITS if not words[split]]:
+        raise InputError(
+            f"corpus: no text is left for the {empty[0]} split once duplicates are out"
+        )
     return {
         "words": words,
         "sections": len(hashes),
@@ -53,20 +67,22 @@ def build(artifact: Artifact[Split]) -> dict[str, Any]:
     }
 
 
-def assign_splits(hashes: np.ndarray, settings: Split) -> np.ndarray:
-    """Each section's index into SPLITS. The lowest hashes are held out, whatever their order."""
+def assign_splits(hashes: np.ndarray, given: np.ndarray, settings: Split) -> np.ndarray:
+    """Each section's index into SPLITS. A held-out split not `given` takes the lowest hashes."""
     _, first_places = np.unique(hashes, return_index=True)
-    if len(first_places) < MIN_SECTIONS:
-        raise InputError(
-            f"corpus: {len(first_places)} distinct sections (of a few hundred words each) are too "
-            f"few to split; it takes {MIN_SECTIONS}"
-        )
-    held_out = max(math.floor(settings.held_out_share * len(first_places)), MIN_HELD_OUT_SECTIONS)
-    held_out = min(held_out, settings.max_held_out_sections)
     assigned = np.full(len(hashes), DUPLICATE, np.int8)
-    assigned[first_places] = SPLITS.index("train")
-    assigned[first_places[:held_out]] = SPLITS.index("test")
-    assigned[first_places[held_out : 2 * held_out]] = SPLITS.index("search")
+    assigned[first_places] = np.maximum(given[first_places], SPLITS.index("train"))
+    free = first_places[given[first_places] == ANY_SPLIT]
+    lacking = [index for index in map(SPLITS.index, ("test", "search")) if index not in given]
+    if lacking and len(free) < MIN_SECTIONS:
+        raise InputError(
+            f"corpus: {len(free)} distinct sections (of a few hundred words each, and without "
+            f"`into`) are too few to split; it takes {MIN_SECTIONS}"
+        )
+    held_out = max(math.floor(settings.held_out_share * len(free)), MIN_HELD_OUT_SECTIONS)
+    held_out = min(held_out, settings.max_held_out_sections)
+    for number, index in enumerate(lacking):
+        assigned[free[number * held_out : (number + 1) * held_out]] = index
     return assigned
 
 

@@ -1,30 +1,38 @@
-"""The tokenizer stage: byte-level BPE, which covers any script and is reproducible."""
+"""The tokenizer stage: the user's own, or byte-level BPE, which covers any script reproducibly."""
 
 import math
-from pathlib import Path
 from typing import Any
 
-from tokenizers import (
-    Tokenizer,
-    decoders,
-    models,
-    normalizers,
-    pre_tokenizers,
-    processors,
-    trainers,
-)
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from ..files import write_text
 from ..study import data_settings
 from ..study.artifacts import Artifact
 from ..study.digests import file_sha256
+from ..study.stages import TOKENIZER_FILE
 from .parquet import read_column
-from .vocabulary import CLS, SEP, SPECIAL_TOKENS
-
-TOKENIZER_FILE = "tokenizer.json"
+from .vocabulary import (
+    ROLES,
+    load_tokenizer,
+    specials_of,
+    vocabulary_size,
+    with_roles,
+)
 
 
 def build(artifact: Artifact[data_settings.Tokenizer]) -> dict[str, Any]:
+    own = artifact.settings.file
+    tokenizer = with_roles(load_tokenizer(own) if own else _train(artifact))
+    path = artifact.folder / TOKENIZER_FILE
+    write_text(path, tokenizer.to_str())
+    return {
+        "vocab_size": vocabulary_size(tokenizer),
+        "specials": specials_of(tokenizer)._asdict(),
+        "content": file_sha256(path),
+    }
+
+
+def _train(artifact: Artifact[data_settings.Tokenizer]) -> Tokenizer:
     split = artifact.inputs["split"]
     stride = math.ceil(split.facts["words"]["train"] / artifact.settings.max_words)
     lines = (
@@ -37,22 +45,9 @@ def build(artifact: Artifact[data_settings.Tokenizer]) -> dict[str, Any]:
     tokenizer.decoder = decoders.ByteLevel()
     trainer = trainers.BpeTrainer(
         vocab_size=artifact.settings.vocab_size,
-        special_tokens=list(SPECIAL_TOKENS),
+        special_tokens=[names[0] for names in ROLES.values()],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
     tokenizer.train_from_iterator(lines, trainer)
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single="[CLS] $A [SEP]",
-        pair="[CLS] $A [SEP] $B:1 [SEP]:1",
-        special_tokens=[("[CLS]", CLS), ("[SEP]", SEP)],
-    )
-    path = artifact.folder / TOKENIZER_FILE
-    write_text(path, tokenizer.to_str())
-    return {"vocab_size": tokenizer.get_vocab_size(), "content": file_sha256(path)}
-
-
-def load_tokenizer(folder: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-    tokenizer.encode_special_tokens = True  # "[MASK]" in a user's text is text
     return tokenizer

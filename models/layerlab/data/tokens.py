@@ -12,8 +12,7 @@ from ..progress import Progress
 from ..study.artifacts import Artifact
 from .parquet import read_column, table_writer, write_table
 from .split import SPLITS
-from .tokenizer import load_tokenizer
-from .vocabulary import SEP
+from .vocabulary import load_tokenizer, specials_of, vocabulary_size
 
 SCHEMA = pa.schema({"id": pa.int32()})
 TOKENS_PER_GROUP = 2**18
@@ -21,7 +20,7 @@ TOKENS_PER_GROUP = 2**18
 
 def build(artifact: Artifact[Any]) -> dict[str, Any]:
     tokenizer = load_tokenizer(artifact.inputs["tokenizer"].folder)
-    counts = np.zeros(tokenizer.get_vocab_size(), np.int64)
+    counts = np.zeros(vocabulary_size(tokenizer), np.int64)
     totals = dict.fromkeys(SPLITS, 0)
     progress = Progress("tokens", None, "tokens")
     for split in SPLITS:
@@ -35,17 +34,18 @@ def build(artifact: Artifact[Any]) -> dict[str, Any]:
                     counts += np.bincount(ids, minlength=len(counts))
                 progress.update(sum(totals.values()))
     write_table(artifact.folder / "counts.parquet", pa.table({"count": counts}))
-    return {"tokens": totals, "tokenizer": artifact.inputs["tokenizer"].facts["content"]}
+    facts = artifact.inputs["tokenizer"].facts
+    return {"tokens": totals, "tokenizer": facts["content"], "specials": facts["specials"]}
 
 
 def _even_groups(tokenizer: Tokenizer, sections: Path) -> Iterator[np.ndarray]:
-    pending = np.empty(0, np.int32)
+    pending, separator = np.empty(0, np.int32), specials_of(tokenizer).sep
     for group in read_column(sections, "text"):
         ids: list[int] = []
         lines = "\n".join(group.to_pylist()).split("\n")
         for encoding in tokenizer.encode_batch_fast(lines, add_special_tokens=False):
             ids += encoding.ids
-            ids.append(SEP)
+            ids.append(separator)
         pending = np.concatenate([pending, np.array(ids, np.int32)])
         while len(pending) >= TOKENS_PER_GROUP:
             yield pending[:TOKENS_PER_GROUP]

@@ -1,1 +1,1 @@
-"""Fine-tuning and its metrics."""
+"""Fine-tuning, minimal pairs and their metrics."""

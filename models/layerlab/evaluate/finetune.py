@@ -5,37 +5,34 @@ import math
 import time
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..data.parquet import write_table
-from ..data.tokenizer import load_tokenizer
-from ..nn.encoder import Encoder, set_dropout
-from ..nn.heads import Classifier
+from ..data.tasks import texts_of
 from ..progress import Progress
-from ..study.artifacts import Artifact
-from ..study.stages import ARCHITECTURE_FILE, FinetuneStage
-from ..train.batches import HELD_OUT_BATCH_TOKENS
+from ..study.artifacts import Artifact, Stored
+from ..study.stages import WEIGHTS_FILE, FinetuneStage
 from ..train.checkpoints import ResumePoint, load_tensors, save_tensors
 from ..train.device import find_device
-from ..train.head_start import start_encoder
-from ..train.loop import STEPS_BETWEEN_CHECKS, DivergedError, Trainer, below
-from ..train.models import (
-    WEIGHTS_FILE,
-    load_weights,
-    read_architecture,
-    shape_of,
-)
-from .examples import EncodedSplit, Examples
-from .metrics import METRICS, count
+from ..train.loop import STEPS_BETWEEN_CHECKS, DivergedError, Trainer
+from .backbones import new_classifier
+from .examples import EncodedTexts
+from .metrics import score
+from .outputs import PREDICTIONS_FILE, decide, prediction_table, standardised
 
 log = logging.getLogger(__name__)
+
+
+class Split(NamedTuple):
+    texts: EncodedTexts
+    labels: np.ndarray
 
 
 def build(artifact: Artifact[FinetuneStage]) -> dict[str, Any]:
@@ -50,97 +47,101 @@ def tidy(
     """Keep the best seed's weights. Older seeds may be another study's best, so they stay too."""
     best = max(artifacts, key=lambda artifact: artifact.facts.get("held_back", -math.inf))
     for artifact in fresh:
-        if artifact is not best:
+        if artifact is not best and artifact.settings.keep_weights == "best":
             (artifact.folder / WEIGHTS_FILE).unlink(missing_ok=True)
 
 
-@lru_cache(maxsize=8)  # a job's seeds share the encoding
-def _encoded(task: Path, split: str, tokenizer: Path, max_length: int) -> EncodedSplit:
-    return EncodedSplit(task / f"{split}.parquet", load_tokenizer(tokenizer), max_length)
+@lru_cache(maxsize=32)  # a process's runs share the encoding
+def _encoded(task: Stored, split: str, tokenizer: Stored, max_length: int) -> Split:
+    table = pq.read_table(task.folder / f"{split}.parquet")
+    return Split(EncodedTexts(texts_of(table), tokenizer, max_length), table["label"].to_numpy())
+
+
+def summed_loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    if targets.is_floating_point():
+        return F.mse_loss(outputs[:, 0].float(), targets, reduction="sum")
+    return F.cross_entropy(outputs.float(), targets, reduction="sum")
 
 
 class Finetuning:
     def __init__(self, artifact: Artifact[FinetuneStage]) -> None:
         self.artifact, self.settings = artifact, artifact.settings
-        self.tuning = artifact.settings.tuning
-        self.device = find_device()
-        task, tokenizer = artifact.inputs["task"], artifact.inputs["tokenizer"]
-        self.classes, self.dev_splits = len(task.facts["classes"]), task.facts["dev"]
-        self.tokenizer_sha256 = tokenizer.facts["content"]
+        self.tuning, self.device = artifact.settings.tuning, find_device()
+        self.source, self.task, self.tokenizer = (
+            artifact.inputs[role].stored for role in ("model", "task", "tokenizer")
+        )
+        self.classes = len(self.task.facts["classes"])
+        self.weights_path = artifact.folder / WEIGHTS_FILE
         self.splits = {
-            split: _encoded(task.folder, split, tokenizer.folder, self.tuning.max_length)
-            for split in task.facts["examples"]
+            split: _encoded(self.task, split, self.tokenizer, self.tuning.max_length)
+            for split in self.task.facts["examples"]
         }
         rng = np.random.default_rng(self.settings.seed)
-        train = self.splits["train"]
         self.batches = [
             rows
             for _ in range(self.tuning.epochs)
-            for rows in train.shuffled_batches(self.tuning.batch_size, rng)
+            for rows in self.splits["train"].texts.shuffled_batches(self.tuning.batch_size, rng)
         ]
         self.epoch_steps = len(self.batches) // self.tuning.epochs
 
     def run(self) -> dict[str, Any]:
-        started, weights_path = time.perf_counter(), self.artifact.folder / WEIGHTS_FILE
-        diverged_rates = []
+        started, diverged_rates = time.perf_counter(), []
         for lr in self.tuning.lr:
+            model = self._new_model()
             try:
-                self._train(lr, weights_path)
+                self._train(model, lr)
             except DivergedError as error:
                 log.warning("%s at rate %g: %s", self.artifact.label, lr, error)
                 diverged_rates.append(lr)
-        if not weights_path.exists():
+        if not self.weights_path.exists():
             return {"status": "diverged"}
-        weights, chosen = load_tensors(weights_path)
-        model = self._new_model()
+        weights, chosen = load_tensors(self.weights_path)
         model.load_state_dict(weights)
-        tables = [self._predictions(model, split) for split in self.dev_splits]
-        write_table(self.artifact.folder / "predictions.parquet", pa.concat_tables(tables))
+        tables = [self._predictions(model, split) for split in self.task.facts["reported"]]
+        write_table(self.artifact.folder / PREDICTIONS_FILE, pa.concat_tables(tables))
         return {
             "status": "trained",
             "diverged_rates": diverged_rates,
             **chosen,
             "seconds": time.perf_counter() - started,
-            "truncated": {name: split.truncated for name, split in self.splits.items()},
+            "truncated": {name: split.texts.truncated for name, split in self.splits.items()},
         }
 
-    def _new_model(self) -> Classifier:
-        source = self.artifact.inputs["model"]
+    def _new_model(self) -> nn.Module:
         torch.manual_seed(self.settings.seed)
-        encoder = Encoder(
-            read_architecture(source.folder / ARCHITECTURE_FILE), shape_of(self.settings)
-        )
-        if source.stage == "pretrain":
-            encoder.load_state_dict(
-                below(load_weights(source.folder, self.tokenizer_sha256), "encoder.")
-            )
-        else:  # the control starts where the `fast` recipe starts
-            start_encoder(encoder)
-        model = Classifier(encoder, self.classes, self.tuning.pooling)
-        set_dropout(model, self.tuning.dropout)
+        pooling, dropout = self.tuning.pooling, self.tuning.dropout
+        model = new_classifier(self.source, self.tokenizer, self.classes, pooling, dropout)
         return model.to(self.device.torch_device)
 
-    def _train(self, lr: float, weights_path: Path) -> None:
-        model, train, steps = self._new_model(), self.splits["train"], len(self.batches)
+    def _trainer(self, model: nn.Module, lr: float) -> Trainer:
+        texts, labels = self.splits["train"]
+        targets = standardised(labels, self.task.facts)
 
-        def batches(step: int, pieces: int) -> list[Examples]:
-            parts = np.array_split(self.batches[step], pieces)
-            return [train.examples(rows, self.device) for rows in parts if len(rows)]
+        def batches(step: int, pieces: int) -> list[tuple[Tensor, ...]]:
+            return [
+                (*texts.inputs(rows, self.device), self.device.tensor(targets[rows]))
+                for rows in np.array_split(self.batches[step], pieces)
+                if len(rows)
+            ]
 
-        def loss(batch: Examples, step_batches: Sequence[Examples]) -> Tensor:
-            summed = F.cross_entropy(model(*batch.inputs).float(), batch.labels, reduction="sum")
-            return summed / sum(len(part.labels) for part in step_batches)
+        def loss(batch: Sequence[Tensor], step_batches: Sequence[Sequence[Tensor]]) -> Tensor:
+            *inputs, wanted = batch
+            return summed_loss(model(*inputs), wanted) / sum(len(part[0]) for part in step_batches)
 
-        trainer = Trainer(
+        return Trainer(
             model,
             batches,
             self.tuning,
             loss=loss,
             lr=lr,
-            steps=steps,
+            steps=len(self.batches),
             seed=self.settings.seed,
             device=self.device,
+            replayable=self.source.stage != "outside",
         )
+
+    def _train(self, model: nn.Module, lr: float) -> None:
+        trainer, steps = self._trainer(model, lr), len(self.batches)
         resume = ResumePoint(self.artifact.folder, f"lr{lr}")
         if saved := resume.load():
             trainer.restore(saved[0])
@@ -149,53 +150,34 @@ class Finetuning:
             epoch = trainer.step // self.epoch_steps + 1
             trainer.advance(min(epoch * self.epoch_steps, trainer.step + STEPS_BETWEEN_CHECKS))
             if trainer.step % self.epoch_steps == 0:
-                self._keep_if_best(model, weights_path, {"lr": lr, "epoch": epoch})
+                self._keep_if_best(model, lr, epoch)
             if resume.due:
                 resume.save(trainer.state(), {})
             progress.update(trainer.step)
 
-    def _keep_if_best(self, model: Classifier, weights_path: Path, choice: dict[str, Any]) -> None:
+    def _keep_if_best(self, model: nn.Module, lr: float, epoch: int) -> None:
         """The best state so far lives on disk, so that it outlasts a kill. Loss breaks ties."""
-        labels, logits = self.splits["held_back"].labels, self._logits(model, "held_back")
-        score = float(
-            METRICS[self.settings.metric](count(labels, logits.argmax(-1).numpy(), self.classes))
-        )
-        loss = F.cross_entropy(logits, torch.from_numpy(labels)).item()
-        log.info(
-            "%s at rate %g, epoch %d: held-back %s %.3f, loss %.3f",
-            self.artifact.label,
-            choice["lr"],
-            choice["epoch"],
+        (texts, labels), facts, metric = (
+            self.splits["held_back"],
+            self.task.facts,
             self.settings.metric,
-            score,
-            loss,
         )
-        best = load_tensors(weights_path)[1] if weights_path.exists() else None
-        if math.isfinite(loss) and (
-            not best or (score, -loss) > (best["held_back"], -best["held_back_loss"])
-        ):
-            notes = {"held_back": score, "held_back_loss": loss, "tokenizer": self.tokenizer_sha256}
-            save_tensors(weights_path, model.state_dict(), choice | notes)
-
-    @torch.no_grad()
-    def _logits(self, model: Classifier, name: str) -> Tensor:
-        split = self.splits[name]
-        logits = torch.empty(len(split.labels), self.classes)
-        model.eval()
-        with self.device.autocast():
-            for rows in split.sorted_batches(HELD_OUT_BATCH_TOKENS[self.device.torch_device.type]):
-                logits[rows] = model(*split.examples(rows, self.device).inputs).float().cpu()
-        return logits
-
-    def _predictions(self, model: Classifier, split: str) -> pa.Table:
-        confidence, prediction = self._logits(model, split).softmax(-1).max(-1)
-        labels = self.splits[split].labels
-        return pa.table(
-            {
-                "split": [split] * len(labels),
-                "example": np.arange(len(labels)),
-                "label": labels,
-                "prediction": prediction.numpy(),
-                "confidence": confidence.numpy(),
-            }
+        outputs = texts.outputs(model, self.device)
+        targets = torch.from_numpy(standardised(labels, facts))
+        loss = summed_loss(torch.from_numpy(outputs), targets).item() / len(labels)
+        if not math.isfinite(loss):
+            return
+        value = float(
+            score([metric], labels, decide(outputs, facts)["prediction"], self.classes)[0]
         )
+        run = f"{self.artifact.label} at rate {lr:g}, epoch {epoch}"
+        log.info("%s: held-back %s %.3f, loss %.3f", run, metric, value, loss)
+        best = load_tensors(self.weights_path)[1] if self.weights_path.exists() else None
+        if not best or (value, -loss) > (best["held_back"], -best["held_back_loss"]):
+            notes = {"lr": lr, "epoch": epoch, "held_back": value, "held_back_loss": loss}
+            save_tensors(self.weights_path, model.state_dict(), notes)
+
+    def _predictions(self, model: nn.Module, split: str) -> pa.Table:
+        texts, labels = self.splits[split]
+        decided = decide(texts.outputs(model, self.device), self.task.facts)
+        return prediction_table(split, labels, decided)

@@ -19,12 +19,16 @@ class Costs(NamedTuple):
 
 
 def measure(architecture: Architecture, shape: Shape, length: int) -> Costs:
+    return Costs(*map(sum, zip(*costs_by_part(architecture, shape, length), strict=True)))
+
+
+def costs_by_part(architecture: Architecture, shape: Shape, length: int) -> list[Costs]:
+    """Embeddings, wiring and head together, and then each layer."""
     layers = architecture.at_depth(shape.depth).layers
     frame = _frame(architecture.wiring, architecture.positions, len(layers), shape)
     pre_norm, relative = frame.encoder.wiring.pre_norm, architecture.positions == "relative"
     parts = [Costs(count_parameters(frame), _weight_flops(frame.encoder))]
-    parts += [_layer_costs(layer, pre_norm, relative, shape, length) for layer in layers]
-    return Costs(*map(sum, zip(*parts, strict=True)))
+    return parts + [_layer_costs(layer, pre_norm, relative, shape, length) for layer in layers]
 
 
 @lru_cache(maxsize=2**14)

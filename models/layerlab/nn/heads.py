@@ -1,5 +1,7 @@
 """An encoder with a head: masked-token prediction, replaced-token detection, classification."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -8,6 +10,7 @@ from .embeddings import wiring_norm
 from .encoder import Encoder, initialize
 from .layers.base import plain_norm
 
+CLASSIFIER_STD = 0.02
 TYPICAL_MAXIMUM = 1.5  # of a sentence's normalised states; taking it off centres the features
 
 
@@ -24,9 +27,24 @@ class MaskedTokenHead(nn.Module):
     def forward(self, hidden: Tensor, token_table: Tensor, targets: Tensor | None) -> Tensor:
         x = F.gelu(self.dense(plain_norm(hidden) if self.pre_norm else hidden))
         logits = F.linear(self.dropout(self.norm(x.to(hidden.dtype))), token_table, self.bias)
-        if targets is None:
-            return logits
-        return F.cross_entropy(logits.float(), targets, reduction="none")
+        return logits if targets is None else _CrossEntropy.apply(logits, targets)
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """Each row's. PyTorch's backward pass fills a one-hot matrix and takes exponentials anew."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, targets: Tensor) -> Tensor:
+        probabilities = logits.float().softmax(-1)
+        ctx.save_for_backward(probabilities, targets[:, None])
+        # The largest probability gives the normaliser; the target's own could underflow.
+        normaliser = logits.amax(-1).float() - probabilities.amax(-1).log()
+        return normaliser - logits.gather(1, targets[:, None])[:, 0]
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        (probabilities, targets), weights = ctx.saved_tensors, gradient[:, None]
+        return (probabilities * weights).scatter_add_(1, targets, -weights), None
 
 
 class MaskedLanguageModel(nn.Module):
@@ -67,19 +85,18 @@ class ReplacedTokenHead(nn.Module):
         return self.out(x).squeeze(-1)
 
 
-class Classifier(nn.Module):
+class ClassifierHead(nn.Module):
     """One linear map on the real tokens' states, pooled by `max`, `mean` or `first`."""
 
-    def __init__(self, encoder: Encoder, classes: int, pooling: str) -> None:
+    def __init__(self, encoder: Encoder, outputs: int, pooling: str) -> None:
         super().__init__()
-        self.encoder, self.pooling = encoder, pooling
+        self.pre_norm, self.pooling = encoder.wiring.pre_norm, pooling
         self.dropout = nn.Dropout(0.0)
-        self.out = nn.Linear(encoder.shape.width, classes)
-        initialize(self.out, 0.02)
+        self.out = nn.Linear(encoder.shape.width, outputs)
+        initialize(self.out, CLASSIFIER_STD)
 
-    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor | None = None) -> Tensor:
-        hidden = self.encoder(ids, mask, segments)
-        if self.encoder.wiring.pre_norm:  # these encoders end without a norm
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        if self.pre_norm:  # these encoders end without a norm
             hidden = plain_norm(hidden)
         return self.out(self.dropout(self._pool(hidden, ~mask[..., None])))
 
@@ -89,3 +106,12 @@ class Classifier(nn.Module):
         if self.pooling == "mean":
             return hidden.masked_fill(padding, 0).sum(1) / (~padding).sum(1)
         return hidden.masked_fill(padding, -torch.inf).amax(1) - TYPICAL_MAXIMUM
+
+
+class Classifier(nn.Module):
+    def __init__(self, encoder: Encoder, outputs: int, pooling: str) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, ClassifierHead(encoder, outputs, pooling)
+
+    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor | None = None) -> Tensor:
+        return self.head(self.encoder(ids, mask, segments), mask)

@@ -1,15 +1,32 @@
 """The leaderboard as people read it: one row a model, in order, with its ranks and its verdict."""
 
 import math
+from itertools import cycle
 from statistics import fmean
+from string import ascii_lowercase
 from typing import NamedTuple
 
+from ..study.data_settings import Task
 from ..study.plan import Plan
 from ..study.settings import CONTROLS
 from .estimates import Estimate, beaten_by
 from .scores import AVERAGE, MLM_LOSS, Column, Scores
 
-METRIC_TITLES = {"mcc": "MCC", "accuracy": "acc.", "f1": "F1", "macro_f1": "macro F1"}
+MAX_LISTED = 6
+METRIC_TITLES = {
+    "mcc": "MCC",
+    "accuracy": "acc.",
+    "f1": "F1",
+    "macro_f1": "macro F1",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+}
+COSTS = {  # by the fact's name: its heading, its unit and the digits shown
+    "parameters": (("Params", "millions"), 1e6, 2),
+    "flops": (("FLOPs", "M a token"), 1e6, 2),
+    "tokens": (("Tokens", "millions"), 1e6, 1),
+    "seconds": (("Time", "seconds"), 1, 0),
+}
 
 
 class Cell(NamedTuple):
@@ -17,11 +34,17 @@ class Cell(NamedTuple):
     margin: str = ""
     value: float | None = None  # what the page sorts by
     rank: int | None = None
+    mark: str = ""
 
 
 class Heading(NamedTuple):
     title: str
     detail: str
+
+
+def shown(value: float, task: str, sign: str = "") -> str:
+    """Losses in nats, and everything else as a percentage."""
+    return f"{value:{sign}z.3f}" if task == MLM_LOSS.task else f"{100 * value:{sign}z.1f}"
 
 
 class Board:
@@ -35,16 +58,24 @@ class Board:
         self.better = {
             column: beaten_by(estimates[column], column != MLM_LOSS) for column in self.summaries
         }
-        names = [*plan.entrants, *(["majority"] if plan.study.tasks else [])]
+        names = scores.models
         self.models = self._in_order(self.summaries[0], names) if self.summaries else names
+        self.outside = [name for name, entrant in plan.entrants.items() if entrant.is_outside]
+        self.costs: dict[str, dict[str, float]] = {
+            name: {"parameters": plan.entrants[name].source.facts["parameters"]}
+            for name in self.outside
+        }
+        self.devices: dict[str, set[str]] = {}
+        for name, entrant in plan.entrants.items():
+            if facts := [run.facts for run in entrant.pretrained.values()]:
+                keys = [*COSTS, "training_flops"]
+                self.costs[name] = {key: fmean(found[key] for found in facts) for key in keys}
+                self.devices[name] = {found["device"] for found in facts}
+        devices = sorted({device for found in self.devices.values() for device in found})
+        self.hardware = dict(zip(devices, cycle(ascii_lowercase))) if len(devices) > 1 else {}
 
     def headings(self) -> list[Heading]:
-        costs = [
-            Heading("Params", "millions"),
-            Heading("FLOPs", "M a token"),
-            Heading("Tokens", "millions"),
-            Heading("Time", "seconds"),
-        ]
+        costs = [Heading(*heading) for heading, _, _ in COSTS.values()]
         return [*map(self._heading, self.columns), *costs]
 
     def rows(self) -> dict[str, list[Cell]]:
@@ -66,17 +97,19 @@ class Board:
         return sorted(models, key=badness)
 
     def _verdict(self, column: Column) -> str | None:
-        order = self._in_order(column, list(self.better[column]))
+        """Outside models had other data and budgets, so they say nothing of backbones."""
+        order = self._in_order(column, [x for x in self.better[column] if x not in self.outside])
         if not set(order) - set(CONTROLS):
             return None
         best, value = order[0], self._cell(column, order[0]).text
         what = "the lowest test loss" if column == MLM_LOSS else "the highest task average"
-        tied = [model for model in order[1:] if best not in self.better[column][model]]
-        if tied:
-            return f"{best} has {what} ({value}), but cannot be told apart from {_listed(tied)}."
         if len(order) == 1:
             return f"{best} has a {what.split(maxsplit=2)[2]} of {value}."
-        return f"{best} has {what} ({value}), and every other model is significantly behind."
+        among = " of the models trained here" if self.outside and column == AVERAGE else ""
+        lead = f"{best} has {what}{among} ({value})"
+        if tied := [model for model in order[1:] if best not in self.better[column][model]]:
+            return f"{lead}, but cannot be told apart from {listed(tied)}."
+        return f"{lead}, and every other is significantly behind."
 
     def _heading(self, column: Column) -> Heading:
         if column in self.summaries:
@@ -84,8 +117,8 @@ class Board:
                 Heading("Average", "of tasks") if column == AVERAGE else Heading("MLM loss", "test")
             )
         task = next(task for task in self.plan.study.tasks if task.name == column.task)
-        split = f"{column.split} " if len(task.dev) > 1 else ""
-        return Heading(task.title or task.name, split + METRIC_TITLES[column.metric])
+        split = f"{column.split} " if isinstance(task, Task) and len(task.reported) > 1 else ""
+        return Heading(task.shown, split + METRIC_TITLES[column.metric])
 
     def _cell(self, column: Column, model: str) -> Cell:
         estimate: Estimate | None = self.scores.estimates[column].get(model)
@@ -93,25 +126,22 @@ class Board:
             return Cell()
         if math.isnan(estimate.mean):
             return Cell("failed")
-        scale, digits = (1, 3) if column == MLM_LOSS else (100, 1)
-        mean, margin = (f"{scale * x:z.{digits}f}" for x in (estimate.mean, estimate.margin()))
+        mean, margin = (shown(value, column.task) for value in (estimate.mean, estimate.margin()))
         rank = 1 + len(self.better[column][model]) if column in self.better else None
         return Cell(mean, margin, estimate.mean, rank)
 
     def _costs(self, model: str) -> list[Cell]:
-        entrant = self.plan.entrants.get(model)
-        facts = [artifact.facts for artifact in entrant.pretrained.values()] if entrant else []
         cells = []
-        for key, unit, digits in [
-            ("parameters", 1e6, 2),
-            ("flops", 1e6, 2),
-            ("tokens", 1e6, 1),
-            ("seconds", 1, 0),
-        ]:
-            value = fmean(found[key] for found in facts) / unit if facts else None
-            cells.append(Cell() if value is None else Cell(f"{value:,.{digits}f}", value=value))
+        for key, (_, unit, digits) in COSTS.items():
+            value = self.costs.get(model, {}).get(key)
+            devices = sorted(self.devices.get(model, ())) if key == "seconds" else []
+            mark = "".join(self.hardware.get(device, "") for device in devices)
+            text = "" if value is None else f"{value / unit:,.{digits}f}"
+            cells.append(Cell(text, value=value, mark=mark))
         return cells
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
+    if len(names) > MAX_LISTED:
+        names = [*names[: MAX_LISTED - 1], f"{len(names) - MAX_LISTED + 1} more"]
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

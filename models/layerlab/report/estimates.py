@@ -30,6 +30,7 @@ class Estimate:
         tuple[str, str], np.ndarray
     ]  # by model and task: [pretraining, fine-tuning seeds]
     resampled: np.ndarray  # the mean over those runs, under each bootstrap draw of the examples
+    grain: float = 0  # what one example can change
 
     @staticmethod
     def weighted_sum(terms: Sequence[tuple[float, "Estimate"]]) -> "Estimate":
@@ -37,9 +38,8 @@ class Estimate:
         for weight, estimate in terms:
             for source, values in estimate.runs.items():
                 runs[source] = runs.get(source, 0) + weight * values
-        return Estimate(
-            runs, np.sum([weight * estimate.resampled for weight, estimate in terms], 0)
-        )
+        resampled = np.sum([weight * estimate.resampled for weight, estimate in terms], 0)
+        return Estimate(runs, resampled, math.hypot(*(w * found.grain for w, found in terms)))
 
     @staticmethod
     def average(estimates: Sequence["Estimate"]) -> "Estimate":
@@ -61,7 +61,9 @@ class Estimate:
         if variances.sum() > 0:
             degrees = variances.sum() ** 2 / sum(variances**2 / [len(x) - 1 for x in samples])
             from_seeds = stdtrit(degrees, 1 - alpha / 2) * math.sqrt(variances.sum())
-        return math.hypot(ndtri(1 - alpha / 2) * self.resampled.std(), from_seeds)
+        # Resamples of a perfect score do not vary. Wilson's interval has the same second term.
+        z = ndtri(1 - alpha / 2)
+        return math.hypot(z * self.resampled.std(), z * z * self.grain, from_seeds)
 
     def _independent_samples(self) -> list[np.ndarray]:
         """A model's tasks share its checkpoints; given just one, their seeds are independent."""

@@ -6,76 +6,101 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
 
 from ..files import replacing, write_text
+from ..nn.spec import Architecture
 from ..study.artifacts import FORMAT_VERSION, Artifact
+from ..study.disk import FINISHED
+from ..study.finished import write_index
 from ..study.jobs import write_manifest
 from ..study.plan import Plan
 from ..study.provenance import study_yaml, versions
 from ..study.settings import CONTROLS
 from ..study.stages import ARCHITECTURE_FILE
-from . import plots, searches
+from . import page, plots, searches, tables
 from .board import Board
+from .diagrams import diagram
+from .differences import differences
 from .notes import model_notes, on_plateau, study_notes
+from .published import published_tables
 from .render import render
 from .scores import Scores
-
-CURVE_COLUMNS = ["model", "pretrain_seed", "step", "tokens", "seconds", "val_loss"]
 
 
 def write_leaderboard(plan: Plan) -> None:
     folder, scores = plan.results, Scores(plan)
-    board, summary, curves = Board(plan, scores), scores.summary(), _curves(plan)
-    scored = searches.candidates(plan) if plan.searches else None
+    board = Board(plan, scores)
     fidelity = {name: searches.fidelity_table(check) for name, check in plan.fidelity.items()}
-    shutil.rmtree(
-        plan.manifest.parent, ignore_errors=True
-    )  # it vouched for the files replaced below
-    _write_table(folder / "leaderboard.parquet", summary)
-    _write_table(folder / "scores.parquet", scores.runs())
-    _write_table(folder / "pretraining.parquet", curves)
-    _write_table(folder / "candidates.parquet", scored)
-    _write_table(folder / "fidelity.parquet", searches.stacked(fidelity) if fidelity else None)
-    _write_table(folder / "layer_weights.parquet", _layer_weights(plan))
-    write_text(folder / "leaderboard.csv", summary.to_csv(index=False))
-
-    architectures = {
-        model: (entrant.architecture.folder / ARCHITECTURE_FILE).read_text("utf-8")
-        for model, entrant in plan.entrants.items()
-        if entrant.pretrained
+    found = {
+        "leaderboard": scores.summary(),
+        "scores": scores.runs(),
+        "differences": differences(plan, scores),
+        "phenomena": pd.concat(scores.phenomena) if scores.phenomena else None,
+        "pretraining": tables.curves(plan),
+        "layer_weights": tables.layer_weights(plan),
+        "candidates": searches.candidates(plan) if plan.searches else None,
+        "fidelity": searches.stacked(fidelity) if fidelity else None,
     }
+    values = _template_values(board, found, fidelity)
+    shutil.rmtree(plan.manifest.parent, ignore_errors=True)  # it vouched for the files below
+    for name, table in found.items():
+        _write_table(folder / f"{name}.parquet", table)
+    write_text(folder / "leaderboard.csv", scores.summary().to_csv(index=False))
     for name in plan.searches:
-        write_text(folder / "architectures" / f"{name}.yaml", architectures[name])
-    resolved = study_yaml(plan.study, _provenance(plan))
-    write_text(folder / "study.yaml", resolved)
+        write_text(folder / "architectures" / f"{name}.yaml", values["architectures"][name])
+    write_text(folder / "study.yaml", values["study_yaml"])
+    for name in ("leaderboard.html", "leaderboard.md", "leaderboard.tex"):
+        write_text(folder / name, render(name, **values))
+    write_index(plan)
+    for manifest in (plan.graph.manifests / FINISHED, plan.manifest):
+        write_manifest(manifest, plan.jobs.values())
+    log = logging.getLogger(__name__)
+    log.info("\n".join([*board.verdict(), f"See {folder / 'leaderboard.html'}"]))
 
-    measured = curves.dropna(subset="val_loss")
-    values = {
+
+def _template_values(
+    board: Board, found: dict[str, Any], fidelity: dict[str, pd.DataFrame]
+) -> dict[str, Any]:
+    plan, styles = board.plan, plots.styles_for(board.plan.entrants)
+    curves = found["pretraining"].dropna(subset="val_loss")
+    architectures = {
+        model: (run.folder / ARCHITECTURE_FILE).read_text("utf-8")
+        for model, _, run in plan.pretraining_runs()
+    }
+    return {
         "study": plan.study,
         "verdict": board.verdict(),
         "headings": board.headings(),
         "rows": board.rows(),
         "controls": CONTROLS,
-        "plateaued": [
-            model
-            for model, entrant in plan.entrants.items()
-            if any(on_plateau(run.facts) for run in entrant.pretrained.values())
-        ],
-        "study_notes": study_notes(plan),
-        "model_notes": model_notes(plan, scores),
+        "flags": dict.fromkeys(board.outside, "trained on other data")
+        | {
+            model: "on the unigram plateau"
+            for model, _, run in plan.pretraining_runs()
+            if on_plateau(run.facts)
+        },
+        "study_notes": study_notes(board),
+        "model_notes": model_notes(plan, board.scores),
+        "differences": page.difference_table(plan, board, found["differences"]),
         "curves": [
-            plots.learning_curves(measured, x) for x in ("tokens", "seconds") if len(measured)
+            plots.learning_curves(curves, x, styles) for x in ("tokens", "seconds") if len(curves)
         ],
-        "searches": list(searches.page_sections(plan, scored, fidelity)),
+        "cost_plots": list(page.cost_plots(board, found["leaderboard"], styles)),
+        "heat_maps": page.heat_maps(found["layer_weights"]),
+        "probes": list(page.phenomenon_tables(plan, board, found["phenomena"])),
+        "searches": list(searches.page_sections(plan, found["candidates"], fidelity)),
         "architectures": architectures,
-        "study_yaml": resolved,
+        "diagrams": {
+            model: diagram(Architecture.parse(yaml.safe_load(text)))
+            for model, text in architectures.items()
+        },
+        "published": list(published_tables()),
+        "corpus": plan.split.facts | plan.tokens.facts | plan.tokenizer.facts,
+        "devices": sorted({device for used in board.devices.values() for device in used}),
+        "versions": versions(),
+        "study_yaml": study_yaml(plan.study, _provenance(plan)),
     }
-    for name in ("leaderboard.html", "leaderboard.md", "leaderboard.tex"):
-        write_text(folder / name, render(name, **values))
-    write_manifest(plan.manifest, plan.jobs.values())
-    logging.getLogger(__name__).info(
-        "\n".join([*board.verdict(), f"See {folder / 'leaderboard.html'}"])
-    )
 
 
 def _write_table(path: Path, table: pd.DataFrame | None) -> None:
@@ -86,33 +111,18 @@ def _write_table(path: Path, table: pd.DataFrame | None) -> None:
         table.to_parquet(scratch, index=False)
 
 
-def _curves(plan: Plan) -> pd.DataFrame:
-    tables = []
-    for model, entrant in plan.entrants.items():
-        for seed, artifact in entrant.pretrained.items():
-            curve = pd.read_parquet(artifact.folder / "curves.parquet")
-            curve = curve[curve["lr"] == artifact.facts["lr"]]
-            loss = curve["loss"] if artifact.settings.recipe.objective == "mlm" else float("nan")
-            tables.append(
-                curve.assign(model=model, pretrain_seed=seed, val_loss=loss)[CURVE_COLUMNS]
-            )
-    return pd.concat(tables)
-
-
-def _layer_weights(plan: Plan) -> pd.DataFrame | None:
-    tables = [
-        pd.read_parquet(path).assign(model=model, pretrain_seed=seed)
-        for model, entrant in plan.entrants.items()
-        for seed, artifact in entrant.pretrained.items()
-        if (path := artifact.folder / "layer_weights.parquet").exists()
-    ]
-    return pd.concat(tables) if tables else None
-
-
 def _provenance(plan: Plan) -> dict[str, Any]:
-    data: list[Artifact[Any]] = [*plan.sources, plan.split, plan.tokens, *plan.tasks.values()]
+    data: list[Artifact[Any]] = [
+        *plan.sources,
+        plan.split,
+        plan.tokens,
+        *plan.tasks.values(),
+        *plan.pairs.values(),
+    ]
+    data += [entrant.source for entrant in plan.entrants.values() if entrant.is_outside]
     files = [path for found in plan.sources for path in found.settings.files]
-    files += [path for found in plan.tasks.values() for path in found.settings.files.values()]
+    tasks: list[Artifact[Any]] = [*plan.tasks.values(), *plan.pairs.values()]
+    files += [path for found in tasks for path in found.settings.files.values()]
     return {
         "format": FORMAT_VERSION,
         "versions": versions(),
@@ -126,7 +136,6 @@ def _provenance(plan: Plan) -> dict[str, Any]:
                 "recipe": artifact.settings.recipe.model_dump(mode="json"),
                 "versions": artifact.record["versions"],
             }
-            for model, entrant in plan.entrants.items()
-            for artifact in entrant.pretrained.values()
+            for model, _, artifact in plan.pretraining_runs()
         ],
     }

@@ -7,9 +7,9 @@ from ..study.artifacts import Artifact
 from ..study.data_settings import Task
 from ..study.plan import Plan
 from ..study.stages import PretrainStage
+from .board import Board, listed
 from .scores import Scores
 
-NOTED_TRUNCATION_SHARE = 0.01
 PLATEAU_SHARE = 0.9  # of the unigram loss; a model above this has hardly begun to use context
 
 
@@ -25,6 +25,8 @@ def model_notes(plan: Plan, scores: Scores) -> dict[str, list[str]]:
             for seed, artifact in entrant.pretrained.items()
             for note in _pretraining_notes(artifact)
         ]
+        if entrant.is_outside:
+            found.append("pretrained elsewhere, on other data and with another tokenizer")
         if model in plan.searches and on_plateau(plan.searches[model].inputs["supernet"].facts):
             found.append(
                 "its supernet stayed on the unigram plateau, so the search had little to go by"
@@ -53,8 +55,8 @@ def _pretraining_notes(artifact: Artifact[PretrainStage]) -> Iterator[str]:
 
 def _task_notes(plan: Plan, scores: Scores, model: str) -> Iterator[str]:
     at_majority = []
-    for task in plan.study.tasks:
-        title = task.title or task.name
+    for task in plan.study.tuned_tasks:
+        title = task.shown
         runs = [
             run
             for (_, name), found in plan.entrants[model].finetuned.items()
@@ -70,38 +72,45 @@ def _task_notes(plan: Plan, scores: Scores, model: str) -> Iterator[str]:
         lead = scores.headline(model, task) - scores.headline("majority", task)
         if lead.mean <= lead.margin():
             at_majority.append(title)
+    for (_, name), run in plan.entrants[model].probed.items():
+        if cut := run.facts.get("truncated"):
+            yield f"{cut:,} sentences of {name} are cut to its longest row"
     if at_majority:
         yield f"not significantly above the majority class on {', '.join(at_majority)}"
 
 
-def study_notes(plan: Plan) -> list[str]:
-    pretrained = [entrant.pretrained for entrant in plan.entrants.values() if entrant.pretrained]
-    notes = []
-    if min(map(len, pretrained)) == 1:
+def study_notes(board: Board) -> list[str]:
+    plan, notes = board.plan, []
+    if any(len(entrant.pretrained) == 1 for entrant in plan.entrants.values()):
         notes.append(
             "With one pretraining seed, intervals and ranks speak of these checkpoints, not of the "
             "backbones: another seed may order them differently."
         )
     if plan.tasks and len(plan.study.finetune.seeds) == 1:
         notes.append("With one fine-tuning seed, intervals leave out the luck of fine-tuning.")
-    notes += [note for task in plan.study.tasks for note in _data_notes(plan, task)]
-    devices = sorted(
-        {artifact.facts["device"] for found in pretrained for artifact in found.values()}
-    )
-    if len(devices) > 1:
-        notes.append(f"Times cannot be compared, since the hardware differs: {'; '.join(devices)}.")
+    if left_out := [task.shown for task in plan.study.probes if task not in board.scores.averaged]:
+        notes.append(
+            f"The average leaves out {listed(left_out)}: a model without a head for masked tokens "
+            "cannot be scored on minimal pairs."
+        )
+    notes += [note for task in plan.study.tuned_tasks for note in _data_notes(plan, task)]
+    if board.hardware:
+        marks = "; ".join(f"({mark}) {device}" for device, mark in board.hardware.items())
+        notes.append(f"Times can be compared only on the same hardware: {marks}.")
     return notes
 
 
 def _data_notes(plan: Plan, task: Task) -> Iterator[str]:
-    facts, title = plan.tasks[task.name].facts, task.title or task.name
+    facts, title = plan.tasks[task.name].facts, task.shown
     if unlabelled := sum(facts["unlabelled"].values()):
-        yield f"{title}: {unlabelled:,} rows labelled -1 are left out, as -1 is not in `classes`."
+        yield f"{title}: {unlabelled:,} rows labelled -1 are left out as unlabelled."
     if seen := sum(facts["also_in_train"].values()):
-        yield f"{title}: {seen:,} dev examples also stand in the training set."
+        yield f"{title}: {seen:,} scored examples also stand in the training set."
+    if seen := sum(plan.overlaps[task.name].facts["also_in_corpus"].values()):
+        yield f"{title}: {seen:,} scored examples have a text that also stands in the corpus."
     control = plan.entrants["untrained"].finetuned[0, task.name][0]
     truncated = sum(control.facts.get("truncated", {}).values())
     total = sum(facts["examples"].values())
-    if truncated > NOTED_TRUNCATION_SHARE * total:
+    if truncated:
         limit = control.settings.tuning.max_length
-        yield f"{title}: {truncated / total:.0%} of the examples are cut to {limit} tokens."
+        yield f"{title}: {truncated:,} of {total:,} examples are cut to {limit} tokens."

@@ -2,17 +2,20 @@
 
 import io
 import re
+from collections.abc import Iterable
+from itertools import cycle, product
 from typing import Any, cast
 
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 # Okabe and Ito's colours, which stay distinct with colour blindness.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"]
-DASHES = ["-", "--", ":", "-."]
+DASHES_AND_MARKERS = [("-", "o"), ("--", "s"), (":", "^"), ("-.", "D")]
+MAX_LEGEND_ENTRIES = 16
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "layerlab",
@@ -28,15 +31,28 @@ STYLE: Any = {
 }
 
 
+Styles = dict[str, dict[str, Any]]
+
+
+def styles_for(models: Iterable[str]) -> Styles:
+    """A model looks the same in every figure."""
+    looks = cycle(product(DASHES_AND_MARKERS, COLOURS))
+    return {
+        model: {"color": colour, "linestyle": dash, "marker": marker, "label": model}
+        for model, ((dash, marker), colour) in zip(models, looks, strict=False)
+    }
+
+
 def _axes(x_label: str, y_label: str) -> Axes:
-    return Figure(figsize=(5, 3.4), layout="constrained").add_subplot(
+    return Figure(figsize=(5.6, 3.3), layout="constrained").add_subplot(
         xlabel=x_label, ylabel=y_label
     )
 
 
 def _svg(axes: Axes) -> str:
-    lines = {str(line.get_label()): line for line in axes.lines}
-    axes.legend(lines.values(), lines.keys())
+    if lines := {str(line.get_label()): line for line in axes.lines[: 3 * MAX_LEGEND_ENTRIES]}:
+        names = list(lines)[:MAX_LEGEND_ENTRIES]
+        axes.legend([lines[x] for x in names], names, loc="upper left", bbox_to_anchor=(1, 1))
     text, figure = io.StringIO(), cast(Figure, axes.figure)
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -46,13 +62,38 @@ def _svg(axes: Axes) -> str:
 
 
 @mpl.rc_context(STYLE)
-def learning_curves(curves: pd.DataFrame, x: str) -> str:
+def learning_curves(curves: pd.DataFrame, x: str, styles: Styles) -> str:
     axes = _axes(f"training {x}", "loss on the search split")
-    for index, (model, runs) in enumerate(curves.groupby("model", sort=False)):
-        colour, dash = COLOURS[index % len(COLOURS)], DASHES[index // len(COLOURS) % len(DASHES)]
-        for _, run in runs.groupby("pretrain_seed"):
-            axes.plot(run[x], run["val_loss"], color=colour, linestyle=dash, label=model)
+    for (model, _), run in curves.groupby(["model", "pretrain_seed"], sort=False):
+        axes.plot(run[x], run["val_loss"], **dict(styles[model], marker="", linewidth=1.2))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return _svg(axes)
+
+
+@mpl.rc_context(STYLE)
+def quality_against_cost(points: pd.DataFrame, cost: str, quality: str, styles: Styles) -> str:
+    axes = _axes(cost, quality)
+    for model, point in points.iterrows():
+        axes.vlines(point["cost"], point["ci_low"], point["ci_high"], styles[model]["color"], lw=1)
+        axes.plot(point["cost"], point["mean"], **dict(styles[model], linestyle="", markersize=5))
+    if points["cost"].max() > 10 * points["cost"].min():
+        axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return _svg(axes)
+
+
+@mpl.rc_context(STYLE)
+def layer_weights(weights: pd.DataFrame, model: str) -> str:
+    """`weights` has a row for each block and a column for each source."""
+    axes = _axes("output read (0: embeddings)", "block that reads it")
+    mesh = axes.pcolormesh(weights.columns, weights.index, weights, cmap="Blues", vmin=0, vmax=1)
+    bar = axes.figure.colorbar(mesh, label="share of the mix")
+    cast(Any, bar.solids).set(rasterized=False, edgecolor="face")
+    axes.set(title=model, aspect="equal")
+    axes.invert_yaxis()
+    axes.grid(False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True))
     return _svg(axes)
 
 

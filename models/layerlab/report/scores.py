@@ -2,19 +2,24 @@
 
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
-from ..evaluate.metrics import METRICS, count
+from ..evaluate.metrics import score
+from ..evaluate.outputs import PREDICTIONS_FILE
 from ..study.artifacts import Artifact
-from ..study.data_settings import Task
+from ..study.data_settings import Named, Probe, Task
 from ..study.plan import Plan
+from ..study.settings import CONTROLS
 from .estimates import RESAMPLES, Estimate, resampling_weights
 
 RUN_COLUMNS = ["model", "pretrain_seed", "seed", "task", "split", "metric", "value", "examples"]
-RANGES = {"loss": (0, np.inf), "mcc": (-1, 1), "average": (-1, 1)}  # other metrics lie in [0, 1]
+RANGES = {"loss": (0, np.inf), **dict.fromkeys(["mcc", "pearson", "spearman", "average"], (-1, 1))}
+CHANCE = 0.5  # at minimal pairs, for the controls, which know no language
 
 
 class Column(NamedTuple):
@@ -33,25 +38,53 @@ class Run(NamedTuple):
     seed: int | None
 
 
+class Result(NamedTuple):
+    value: float
+    examples: int
+    resampled: np.ndarray
+
+
+FAILED = Result(np.nan, 0, np.full(RESAMPLES, np.nan))
+
+
+def headline_columns(task: Named) -> list[Column]:
+    if isinstance(task, Task):
+        return [Column(task.name, split, task.metrics[0]) for split in task.dev_splits]
+    return [Column(task.name, "test", "accuracy")]
+
+
 class Scores:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.models = [*plan.entrants, *(CONTROLS[1:] if plan.tasks else [])]
         self.estimates: dict[Column, dict[str, Estimate]] = defaultdict(dict)
         self.one_class_runs: dict[tuple[str, str], set[Run]] = defaultdict(set)  # by model and task
+        self.phenomena: list[pd.DataFrame] = []
         self._rows: list[tuple[Any, ...]] = []
         self._score_language_modelling()
         for task in plan.study.tasks:
-            for split in task.dev:
-                self._score_task(task, split)
-        for model in [*plan.entrants, "majority"] if plan.study.tasks else []:
+            if isinstance(task, Probe):
+                self._score_probe(task)
+            else:
+                self._score_task(task)
+        # Every model's average is over the same tasks, and a discriminator cannot be probed.
+        self.averaged = [
+            task for task in plan.study.tasks if len(self.headlines(task)) == len(self.models)
+        ]
+        for model in self.models if self.averaged else []:
             self.estimates[AVERAGE][model] = Estimate.average(
-                [self.headline(model, task) for task in plan.study.tasks]
+                [self.headline(model, task) for task in self.averaged]
             )
 
-    def headline(self, model: str, task: Task) -> Estimate:
+    def headline(self, model: str, task: Named) -> Estimate:
         """The task's first metric, over its dev splits."""
-        columns = [Column(task.name, split, task.metrics[0]) for split in task.dev]
-        return Estimate.average([self.estimates[column][model] for column in columns])
+        return Estimate.average(
+            [self.estimates[column][model] for column in headline_columns(task)]
+        )
+
+    def headlines(self, task: Named) -> dict[str, Estimate]:
+        scored = self.estimates.get(headline_columns(task)[0], {})
+        return {model: self.headline(model, task) for model in scored}
 
     def runs(self) -> pd.DataFrame:
         return pd.DataFrame(self._rows, columns=RUN_COLUMNS).astype(
@@ -63,7 +96,7 @@ class Scores:
         for column, by_model in self.estimates.items():
             for model, estimate in by_model.items():
                 mean, margin = estimate.mean, estimate.margin()
-                runs = min(np.isfinite(values).sum() for values in estimate.runs.values())
+                runs = np.isfinite(next(iter(estimate.runs.values()))).sum()
                 ends = np.clip([mean - margin, mean + margin], *RANGES.get(column.metric, (0, 1)))
                 rows.append((model, *column, mean, *ends, int(runs)))
         return pd.DataFrame(
@@ -71,80 +104,111 @@ class Scores:
         )
 
     def _score_language_modelling(self) -> None:
-        results = {}
-        for model, entrant in self.plan.entrants.items():
-            for seed, artifact in entrant.pretrained.items():
-                if artifact.settings.recipe.objective != "mlm":
-                    continue
-                value, examples, resampled = np.nan, 0, np.full(RESAMPLES, np.nan)
-                if artifact.facts["status"] == "trained":
-                    rows = pd.read_parquet(artifact.folder / "test.parquet")[
-                        ["loss", "masked_tokens"]
-                    ].to_numpy()
-                    sums = np.concatenate(
-                        [weights @ rows for weights in resampling_weights(len(rows), 0)]
-                    )
-                    value, examples = artifact.facts["test_loss"], int(rows[:, 1].sum())
-                    resampled = sums[:, 0] / sums[:, 1]
-                results[Run(model, seed, None)] = value, examples, resampled
-        self._record(MLM_LOSS, results)
-
-    def _score_task(self, task: Task, split: str) -> None:
-        data = self.plan.tasks[task.name]
-        labels, classes = _labels(data, split), len(data.facts["classes"])
-        predictions = {
-            Run(
-                model, pretrain_seed if entrant.pretrained else None, artifact.settings.seed
-            ): _predictions(artifact, split)
+        sums = {
+            Run(model, seed, None): _read(artifact, "test.parquet")
             for model, entrant in self.plan.entrants.items()
-            for (pretrain_seed, name), artifacts in entrant.finetuned.items()
-            if name == task.name
-            for artifact in artifacts
+            for seed, artifact in entrant.pretrained.items()
+            if artifact.settings.recipe.objective == "mlm"
         }
-        for run, predicted in predictions.items():
-            if predicted is not None and len(np.unique(predicted)) == 1:
-                self.one_class_runs[run.model, task.name].add(run)
-        predictions[Run("majority", None, None)] = np.full(
-            len(labels), np.bincount(_labels(data, "train")).argmax()
+        self._record(MLM_LOSS, _ratios(sums, "loss", "masked_tokens", 0))
+
+    def _score_probe(self, probe: Probe) -> None:
+        tables = {
+            Run(model, seed if entrant.pretrained else None, None): _read(found, PREDICTIONS_FILE)
+            for model, entrant in self.plan.entrants.items()
+            for (seed, name), found in entrant.probed.items()
+            if name == probe.name and found.facts["status"] != "no head"
+        }
+        for run, table in tables.items():
+            if table is not None:
+                table["pairs"] = 1
+                found = table.groupby("phenomenon").agg(
+                    accuracy=("correct", "mean"), pairs=("pairs", "sum")
+                )
+                self.phenomena.append(
+                    found.reset_index().assign(
+                        task=probe.name, model=run.model, pretrain_seed=run.pretrain_seed
+                    )
+                )
+        results = _ratios(tables, "correct", "pairs", zlib.crc32(probe.name.encode()))
+        chance = Result(
+            CHANCE, self.plan.pairs[probe.name].facts["pairs"], np.full(RESAMPLES, CHANCE)
         )
+        results |= {Run(name, None, None): chance for name in CONTROLS if name in self.models}
+        self._record(headline_columns(probe)[0], results)
 
-        finished = {
-            run: predicted for run, predicted in predictions.items() if predicted is not None
+    def _score_task(self, task: Task) -> None:
+        data = self.plan.tasks[task.name]
+        classes, train_labels = len(data.facts["classes"]), _labels(data, "train")
+        tables = {
+            Run(model, seed if entrant.pretrained else None, run.settings.seed): _read(
+                run, PREDICTIONS_FILE
+            )
+            for model, entrant in self.plan.entrants.items()
+            for (seed, name), runs in entrant.finetuned.items()
+            if name == task.name
+            for run in runs
         }
-        resampled = defaultdict(list)
-        for weights in resampling_weights(len(labels), zlib.crc32(f"{task.name} {split}".encode())):
-            for run, predicted in finished.items():
-                counts = count(labels, predicted, classes, weights)
-                for metric in task.metrics:
-                    resampled[run, metric].append(METRICS[metric](counts))
-        for metric in task.metrics:
-            results = dict.fromkeys(predictions, (np.nan, len(labels), np.full(RESAMPLES, np.nan)))
-            for run, predicted in finished.items():
-                value = float(METRICS[metric](count(labels, predicted, classes)))
-                results[run] = value, len(labels), np.concatenate(resampled[run, metric])
-            self._record(Column(task.name, split, metric), results)
+        tables[Run("tfidf", None, None)] = _read(self.plan.tfidf[task.name], PREDICTIONS_FILE)
+        commonest = np.bincount(train_labels).argmax() if classes else train_labels.mean()
+        for split in task.reported:
+            labels = _labels(data, split)
+            predictions = {
+                run: table["prediction"][table["split"] == split].to_numpy()
+                for run, table in tables.items()
+                if table is not None
+            }
+            for run, predicted in predictions.items():
+                if len(labels) > 1 and (predicted == predicted[0]).all():
+                    self.one_class_runs[run.model, task.name].add(run)
+            predictions[Run("majority", None, None)] = np.full(len(labels), commonest)
+            resampled = defaultdict(list)
+            seed = zlib.crc32(f"{task.name} {split}".encode())
+            for weights in resampling_weights(len(labels), seed):
+                for run, predicted in predictions.items():
+                    resampled[run].append(score(task.metrics, labels, predicted, classes, weights))
+            for index, metric in enumerate(task.metrics):
+                results = dict.fromkeys(tables, FAILED)
+                for run, predicted in predictions.items():
+                    value = float(score([metric], labels, predicted, classes)[0])
+                    draws = np.concatenate([chunk[index] for chunk in resampled[run]])
+                    results[run] = Result(value, len(labels), draws)
+                self._record(Column(task.name, split, metric), results)
 
-    def _record(self, column: Column, results: dict[Run, tuple[float, int, np.ndarray]]) -> None:
-        """`results` holds each run's value, number of examples and resampled values."""
-        self._rows += [
-            (*run, *column, value, examples) for run, (value, examples, _) in results.items()
-        ]
-        for model in dict.fromkeys(run.model for run in results):
-            runs = [run for run in results if run.model == model]
+    def _record(self, column: Column, results: Mapping[Run, Result]) -> None:
+        self._rows += [(*run, *column, *result[:2]) for run, result in results.items()]
+        by_model = defaultdict(list)
+        for run in results:
+            by_model[run.model].append(run)
+        for model, runs in by_model.items():
             checkpoints = len({run.pretrain_seed for run in runs})
-            values = np.array([results[run][0] for run in runs]).reshape(checkpoints, -1)
-            resampled = np.mean([results[run][2] for run in runs], 0)
-            self.estimates[column][model] = Estimate({(model, column.task): values}, resampled)
+            values = np.array([results[run].value for run in runs]).reshape(checkpoints, -1)
+            resampled = np.mean([results[run].resampled for run in runs], 0)
+            grain = 1 / max(1, results[runs[0]].examples)
+            self.estimates[column][model] = Estimate(
+                {(model, column.task): values}, resampled, grain
+            )
+
+
+def _ratios(
+    tables: Mapping[Run, pd.DataFrame | None], above: str, below: str, seed: int
+) -> dict[Run, Result]:
+    """One column's sum over another's, for runs that were scored on the same rows."""
+    results = dict.fromkeys(tables, FAILED)
+    found = {run: table[[above, below]] for run, table in tables.items() if table is not None}
+    if found:
+        rows = np.concatenate(list(found.values()), 1)
+        draws = np.concatenate([weights @ rows for weights in resampling_weights(len(rows), seed)])
+        for run, sums, drawn in zip(
+            found, rows.sum(0).reshape(-1, 2), draws.T.reshape(-1, 2, RESAMPLES), strict=True
+        ):
+            results[run] = Result(sums[0] / sums[1], int(sums[1]), drawn[0] / drawn[1])
+    return results
 
 
 def _labels(task: Artifact[Any], split: str) -> np.ndarray:
-    return pd.read_parquet(task.folder / f"{split}.parquet", columns=["label"])["label"].to_numpy()
+    return pq.read_table(task.folder / f"{split}.parquet", columns=["label"])["label"].to_numpy()
 
 
-def _predictions(finetuned: Artifact[Any], split: str) -> np.ndarray | None:
-    if finetuned.facts["status"] != "trained":
-        return None
-    table = pd.read_parquet(
-        finetuned.folder / "predictions.parquet", filters=[("split", "==", split)]
-    )
-    return table["prediction"].to_numpy()
+def _read(run: Artifact[Any], name: str) -> pd.DataFrame | None:
+    return pd.read_parquet(run.folder / name) if run.facts["status"] == "trained" else None

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 from typing import Any
 
 from ..data.parquet import write_table
@@ -27,16 +28,18 @@ def build(artifact: Artifact[SearchStage]) -> dict[str, Any]:
 
     resume = ResumePoint(artifact.folder, "search")
     weights, saved = resume.load() or ({}, {"history": [], "final_errors": [], "seconds": 0})
-    supernet.store.load_state_dict(weights, strict=False)
+    if weights:
+        sharing.restore(weights)
     history = [Candidate.from_data(data) for data in saved["history"]]
     final_errors, started = saved["final_errors"], time.perf_counter() - saved["seconds"]
 
     def save() -> None:
         scored = {"history": [found.to_data() for found in history], "final_errors": final_errors}
-        resume.save(sharing.changed_weights(), scored | {"seconds": time.perf_counter() - started})
+        resume.save(sharing.state(), scored | {"seconds": time.perf_counter() - started})
 
+    score_round = partial(sharing.score_round, pause=lambda: save() if resume.due else None)
     progress = Progress(artifact.label, evolution.candidates, "candidates", len(history))
-    for _ in evolve(supernet.space, evolution, sharing.score_round, cap.allows, history):
+    for _ in evolve(supernet.space, evolution, score_round, cap.allows, history):
         save()
         best = fitness(ranked(history)[0].score.error, kind)
         progress.update(len(history), f"best {kind} {best:.3f}")

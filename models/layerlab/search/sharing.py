@@ -1,12 +1,14 @@
 """Weight sharing: how a candidate gets its fitness from a trained store."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import torch
 from torch import Tensor
 
 from ..nn.spec import Architecture
 from ..study.search_settings import Scoring
+from ..train.loop import below
 from .candidates import Score
 from .racing import race, score_fully
 from .supernet import Supernet
@@ -26,7 +28,10 @@ class FrozenSupernet:
         )
         self.first_weights = self._snapshot()
 
-    def score_round(self, architectures: Sequence[Architecture], number: int) -> list[Score]:
+    def score_round(
+        self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
+    ) -> list[Score]:
+        """`pause` is called wherever `state` could be saved in mid-round."""
         with self.supernet.device.autocast():
             return race(self.store, architectures, self.batches, self.settings.fitness)
 
@@ -38,13 +43,11 @@ class FrozenSupernet:
         self, architecture: Architecture, start: Weights, steps: int, first_batch: int = 0
     ) -> Score:
         """Train from `start` on text that follows the supernet's; the store keeps the result."""
-        supernet, recipe = self.supernet, self.supernet.recipe
+        supernet, recipe, corpus = self.supernet, self.supernet.recipe, self.supernet.corpus
         self.store.load_state_dict(start)
         supernet.trainer(
             lambda step: architecture,
-            lambda step, pieces: supernet.corpus.training(
-                supernet.steps + first_batch + step, 1.0, pieces
-            ),
+            lambda step, pieces: corpus.training(corpus.steps + first_batch + step, pieces),
             recipe.model_copy(update={"warmup_share": 0.0, "decay_share": 1.0}),
             recipe.lr[0] * self.settings.child_lr_share,
             steps,
@@ -52,9 +55,12 @@ class FrozenSupernet:
         with supernet.device.autocast():
             return score_fully(self.store, architecture, self.batches, self.settings.fitness)
 
-    def changed_weights(self) -> Weights:
-        """What a resumed search needs besides its candidates."""
+    def state(self) -> Weights:
+        """What a resumed search needs besides its finished rounds."""
         return {}
+
+    def restore(self, state: Weights) -> None:
+        pass
 
     def _snapshot(self) -> Weights:
         return {name: tensor.clone() for name, tensor in self.store.state_dict().items()}
@@ -63,23 +69,38 @@ class FrozenSupernet:
 class BiBranchSharing(FrozenSupernet):
     """AutoBERT-Zero's way: each child trains briefly, and the round's best is written back."""
 
-    def score_round(self, architectures: Sequence[Architecture], number: int) -> list[Score]:
-        steps, start = self.settings.child_steps, self._snapshot()
-        scores, best_error, best_weights = [], math.inf, start
-        for architecture in architectures:
-            scores.append(self.score_after_training(architecture, start, steps, number * steps))
-            if scores[-1].error < best_error:
-                best_error, best_weights = scores[-1].error, self._snapshot()
-        self.store.load_state_dict(best_weights)
+    def __init__(self, supernet: Supernet, settings: Scoring) -> None:
+        super().__init__(supernet, settings)
+        self.start = self.best = self.first_weights
+        self.scores: list[Score] = []  # of this round
+
+    def score_round(
+        self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
+    ) -> list[Score]:
+        steps = self.settings.child_steps
+        for architecture in architectures[len(self.scores) :]:
+            score = self.score_after_training(architecture, self.start, steps, number * steps)
+            if score.error < min((found.error for found in self.scores), default=math.inf):
+                self.best = self._snapshot()
+            self.scores.append(score)
+            pause()
+        scores, self.scores, self.start = self.scores, [], self.best
         return scores
 
     def score_alone(self, architecture: Architecture) -> Score:
-        return self.score_after_training(
-            architecture, self.first_weights, self.settings.child_steps
-        )
+        steps = self.settings.child_steps
+        return self.score_after_training(architecture, self.first_weights, steps)
 
-    def changed_weights(self) -> Weights:
-        return self.store.state_dict()
+    def state(self) -> Weights:
+        parts = {"start": self.start, "best": self.best}
+        weights = {
+            f"{part}/{name}": x for part, found in parts.items() for name, x in found.items()
+        }
+        return weights | {"scores": torch.tensor(self.scores, dtype=torch.float64)}
+
+    def restore(self, state: Weights) -> None:
+        self.start, self.best = below(state, "start/"), below(state, "best/")
+        self.scores = [Score(error, int(tokens)) for error, tokens in state["scores"].tolist()]
 
 
 SHARINGS = {"supernet": FrozenSupernet, "biws": BiBranchSharing}

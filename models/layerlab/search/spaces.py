@@ -55,7 +55,7 @@ class SearchSpace:
     def sample(self, rng: Random) -> Architecture:
         layers = tuple(self._draw_layer(slot, rng) for slot in self.slots)
         drawn = Architecture(
-            layers=layers, wiring=rng.choice(self.wirings), positions=rng.choice(self.positions)
+            layers=layers, wiring=self._draw_wiring(rng), positions=rng.choice(self.positions)
         )
         # Many edits ruin a model, and a supernet of such paths never leaves the unigram plateau.
         mean = self.settings.formula_edits
@@ -109,6 +109,11 @@ class SearchSpace:
         if choice.type in CONVOLUTIONS and self.kernels:
             return Choice(choice.type, {"kernel": max(self.kernels)})
         return Choice(choice.type, {**self.refinements.get(choice.type, {}), **choice.options})
+
+    def _draw_wiring(self, rng: Random) -> Choice:
+        """Each type equally often, however many variants it has."""
+        kind = rng.choice(list(dict.fromkeys(wiring.type for wiring in self.wirings)))
+        return rng.choice([wiring for wiring in self.wirings if wiring.type == kind])
 
     def _draw_layer(self, slot: list[Choice], rng: Random) -> Choice:
         choice = rng.choice(slot)

@@ -11,14 +11,14 @@ from ..nn.encoder import Encoder, set_dropout
 from ..nn.heads import MaskedLanguageModel
 from ..nn.spec import Architecture
 from ..study.artifacts import Artifact
-from ..study.stages import SupernetStage
+from ..study.stages import WEIGHTS_FILE, SupernetStage
 from ..study.training_settings import Optimization
 from ..train.batches import Batch, Corpus
 from ..train.checkpoints import ResumePoint, save_tensors
 from ..train.device import find_device
 from ..train.head_start import give_head_start
 from ..train.loop import StepBatches, Trainer
-from ..train.models import WEIGHTS_FILE, init_std, load_weights, shape_of
+from ..train.models import init_std, load_weights, shape_of
 from ..train.objectives import count_targets, summed_loss
 from ..train.resumable import ResumableRun, evenly_spaced
 from .spaces import SearchSpace
@@ -36,9 +36,8 @@ class Supernet:
         self.shape = shape_of(settings)
         self.device = find_device()
         self.space = SearchSpace(settings.space, settings.size.depth)
-        self.corpus = Corpus(artifact.inputs["tokens"], self.recipe, self.seed, self.device)
-        self.steps = settings.tokens // self.corpus.step_tokens
-        self.dropout = self.corpus.dropout(settings.tokens)
+        tokens = artifact.inputs["tokens"]
+        self.corpus = Corpus(tokens, self.recipe, settings.tokens, self.seed, self.device)
         torch.manual_seed(self.seed)
         self.store = WeightStore(self.space, self.shape, self._new_model)
         if artifact.finished:
@@ -50,7 +49,7 @@ class Supernet:
     def _new_model(self, architecture: Architecture) -> MaskedLanguageModel:
         model = MaskedLanguageModel(Encoder(architecture, self.shape, init_std(self.recipe)))
         if self.recipe.head_start:
-            give_head_start(model, self.corpus.frequencies)
+            give_head_start(model, self.corpus)
         return model
 
     def trainer(
@@ -65,7 +64,7 @@ class Supernet:
 
         def loss(batch: Batch, step_batches: Sequence[Batch]) -> Tensor:
             model = self.store.assemble(path(trainer.step)).train()
-            set_dropout(model, self.dropout)
+            set_dropout(model, self.corpus.dropout)
             return summed_loss(model, batch) / count_targets(step_batches)
 
         trainer = Trainer(
@@ -78,17 +77,18 @@ class Supernet:
             seed=self.seed,
             device=self.device,
             skip_non_finite=True,
+            replayable=False,
         )
         return trainer
 
 
 def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
     supernet = Supernet(artifact)
-    corpus, steps = supernet.corpus, supernet.steps
+    corpus, steps = supernet.corpus, supernet.corpus.steps
 
     @torch.no_grad()
     def median_loss() -> float:
-        rng, batch = Random(0), corpus.curve_batches(trainer.step, steps)[0]
+        rng, batch = Random(0), corpus.curve_batches(trainer.step)[0]
         models = [
             supernet.store.assemble(supernet.space.sample(rng)).eval()
             for _ in range(CURVE_CANDIDATES)
@@ -99,7 +99,7 @@ def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
 
     trainer = supernet.trainer(
         lambda step: supernet.space.sample(Random(f"{supernet.seed} path {step}")),
-        lambda step, pieces: corpus.training(step, step / steps, pieces),
+        corpus.training,
         supernet.recipe,
         supernet.recipe.lr[0],
         steps,
@@ -113,7 +113,7 @@ def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
     save_tensors(artifact.folder / WEIGHTS_FILE, supernet.store.state_dict(), notes)
     return {
         "search_loss": run.curve[-1]["loss"],
-        "unigram_loss": corpus.unigram_loss(corpus.curve_batches(steps, steps)[:1]),
+        "unigram_loss": corpus.unigram_loss(corpus.curve_batches(steps)[:1]),
         "seconds": run.seconds,
         "device": supernet.device.describe(),
         "content": run.curve[-1]["loss"],

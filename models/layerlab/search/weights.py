@@ -14,6 +14,7 @@ from ..nn.heads import MaskedLanguageModel
 from ..nn.layers.convolution import DynamicConvolution, LightConvolution
 from ..nn.skeletons import frame_skeleton, sublayer_skeleton
 from ..nn.spec import Architecture, Choice, Shape
+from ..nn.wirings import WIRINGS
 from .spaces import SearchSpace
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -25,7 +26,8 @@ class WeightStore(nn.Module):
     """For each position, one branch for each layer type, in its largest variant.
 
     A formula takes the projections that it uses. A kernel takes the centre taps of the largest one,
-    times a learned matrix for its size. Embeddings and head are common to all candidates.
+    times a learned matrix for its size. Each type of wiring has layers and a head of its own, and
+    only the embeddings are common to all.
     """
 
     def __init__(
@@ -43,7 +45,7 @@ class WeightStore(nn.Module):
             for index, (layer, sublayer) in enumerate(
                 zip(architecture.layers, wiring.sublayers, strict=True)
             ):
-                self._keep(self._sublayer_modules(sublayer, index, layer, wiring.pre_norm))
+                self._keep(self._sublayer_modules(sublayer, index, layer, architecture.wiring.type))
             self._keep(_frame_modules(model, architecture.wiring))
         # Building modules takes longer than running them, so candidates reuse their parts.
         self._frame = lru_cache(maxsize=None)(self._new_frame)
@@ -56,7 +58,7 @@ class WeightStore(nn.Module):
         wiring = model.encoder.wiring = _shallow_copy(model.encoder.wiring)
         model.encoder.architecture, wiring.sublayers = architecture, nn.ModuleList()
         for index, layer in enumerate(architecture.layers):
-            sublayer, slices = self._sublayer(index, layer, wiring.pre_norm)
+            sublayer, slices = self._sublayer(index, layer, architecture.wiring.type)
             for module, key, name, shape in slices:
                 module._parameters[name] = self._narrow(
                     key, getattr(self.holders[key], name), shape
@@ -70,10 +72,10 @@ class WeightStore(nn.Module):
         return frame
 
     def _new_sublayer(
-        self, index: int, layer: Choice, pre_norm: bool
+        self, index: int, layer: Choice, wiring: str
     ) -> tuple[nn.Module, list[Slice]]:
-        sublayer = sublayer_skeleton(layer, pre_norm, self.shape)
-        return sublayer, self._bind(self._sublayer_modules(sublayer, index, layer, pre_norm))
+        sublayer = sublayer_skeleton(layer, WIRINGS.classes[wiring].pre_norm, self.shape)
+        return sublayer, self._bind(self._sublayer_modules(sublayer, index, layer, wiring))
 
     def _keep(self, modules: Keyed) -> None:
         for key, module in modules:
@@ -107,24 +109,26 @@ class WeightStore(nn.Module):
     def _covering_architectures(self) -> Iterator[Architecture]:
         """A few architectures that between them hold every tensor of the space."""
         space = self.space
-        for branch, wiring in product(range(max(map(len, space.slots))), space.wirings[:2]):
+        one_of_each_type = {wiring.type: wiring for wiring in space.wirings}.values()
+        for branch, wiring in product(range(max(map(len, space.slots))), one_of_each_type):
             layers = tuple(space.largest(slot[branch % len(slot)]) for slot in space.slots)
             yield Architecture(layers=layers, wiring=wiring)
         for wiring, positions in product(space.wirings, space.positions):
             yield Architecture(layers=layers, wiring=wiring, positions=positions)
 
     def _sublayer_modules(
-        self, sublayer: nn.Module, index: int, layer: Choice, pre_norm: bool
+        self, sublayer: nn.Module, index: int, layer: Choice, wiring: str
     ) -> Keyed:
+        run = index // self.space.settings.tied_layers
         for name, module in _holding_tensors(sublayer):
-            owner = self.space.largest(layer), pre_norm and name == "norm"
-            yield _key(f"sublayers.{index}.{name}", owner), module
+            yield _key(f"sublayers.{run}.{name}", (self.space.largest(layer), wiring)), module
 
 
 def _frame_modules(model: MaskedLanguageModel, wiring: Choice) -> Keyed:
     for name, module in _holding_tensors(model):
         if "sublayers" not in name:
-            yield _key(name, wiring if "wiring" in name else None), module
+            owner = wiring if "wiring" in name else wiring.type if "mlm" in name else None
+            yield _key(name, owner), module
 
 
 def _holding_tensors(model: nn.Module) -> Keyed:

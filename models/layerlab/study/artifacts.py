@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,8 +15,44 @@ from .stages import STAGES
 
 FORMAT_VERSION = 1
 RECORD = "artifact.json"  # written last, so it marks the artifact as finished
+LOCK = ".lock"
 
 StageSettings = TypeVar("StageSettings", bound=BaseModel)
+
+
+def check_format(record: dict[str, Any], where: Path) -> dict[str, Any]:
+    if record["format"] > FORMAT_VERSION:
+        raise InputError(f"{where} was written by a newer layerlab; upgrade to read it")
+    return record
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A finished artifact, as its own record describes it."""
+
+    folder: Path
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        if not (self.folder / RECORD).exists():
+            raise InputError(f"{self.folder} has not been made; run its study")
+        return check_format(json.loads((self.folder / RECORD).read_bytes()), self.folder)
+
+    @property
+    def stage(self) -> str:
+        return self.record["stage"]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.record["settings"]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What its stage found."""
+        return self.record["facts"]
+
+    def input(self, role: str) -> "Stored":
+        return Stored(Path(self.record["inputs"][role]["folder"]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +64,7 @@ class Artifact(Generic[StageSettings]):
     settings_key: str  # of its settings, its files' content and its inputs' settings keys
     code_key: str  # of its stage's code and its inputs' code keys
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         name = f"{self.label}-{self.settings_key}-{self.code_key}"
         return STAGES[self.stage].root / self.stage / name
@@ -37,18 +74,16 @@ class Artifact(Generic[StageSettings]):
         return (self.folder / RECORD).exists()
 
     @property
+    def stored(self) -> Stored:
+        return Stored(self.folder)
+
+    @property
     def record(self) -> dict[str, Any]:
-        """What produced the artifact, and under `facts` what its stage found."""
-        if not self.finished:
-            raise InputError(f"{self.stage} {self.label} has not been run for these settings")
-        record = json.loads((self.folder / RECORD).read_bytes())
-        if record["format"] > FORMAT_VERSION:
-            raise InputError(f"{self.folder} was written by a newer layerlab; upgrade to read it")
-        return record
+        return self.stored.record
 
     @property
     def facts(self) -> dict[str, Any]:
-        return self.record["facts"]
+        return self.stored.facts
 
 
 class ArtifactNamer:

@@ -13,7 +13,7 @@ from ..files import write_text
 from .load import PACKAGE
 
 # Code elsewhere shapes a result only through the settings, which are in the key already.
-STAGE_PACKAGES = ("data", "nn", "train", "search", "evaluate", "report")
+STAGE_PACKAGES = ("data", "nn", "train", "search", "evaluate", "hub", "report")
 # A file this fresh could change again without its time stamps moving.
 SETTLED_SECONDS = 2
 

@@ -3,6 +3,7 @@
 import importlib
 import json
 import logging
+import os
 import shutil
 import time
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from filelock import FileLock
 from ..errors import InputError
 from ..files import write_text
 from ..nn.spec import ArchitectureError
-from .artifacts import FORMAT_VERSION, RECORD, Artifact
+from .artifacts import FORMAT_VERSION, LOCK, RECORD, Artifact
 from .digests import digest
 from .jobs import Job, write_manifest
 from .plugins import load_plugin
@@ -28,9 +29,11 @@ log = logging.getLogger(__name__)
 
 def run_jobs(jobs: Sequence[Job], plugins: Sequence[Path], together: int = 1) -> None:
     """Stage by stage. On a GPU, `together` of a stage's jobs run at once."""
+    if _in_team() and any(job.stage != "pretrain" for job in jobs):
+        raise InputError("torchrun runs `pretrain` jobs only; run the other stages without it")
     for name, stage in STAGES.items():
         calls = [partial(run_job, job, plugins) for job in jobs if job.stage == name]
-        if together > 1 and len(calls) > 1 and stage.needs_torch:
+        if together > 1 and len(calls) > 1 and stage.needs_torch and not _in_team():
             from ..train.device import find_device
             from ..train.turns import run_together
 
@@ -42,7 +45,7 @@ def run_jobs(jobs: Sequence[Job], plugins: Sequence[Path], together: int = 1) ->
 
 
 def run_job(job: Job, plugins: Sequence[Path]) -> None:
-    if missing := [artifact for artifact in job.artifacts if not artifact.finished]:
+    if missing := [found for found in job.artifacts if not _agreed(found.finished)]:
         stage = STAGES[job.stage]
         module = importlib.import_module(f"..{stage.module}", __package__)
         for plugin in plugins if stage.needs_torch else ():
@@ -63,8 +66,12 @@ def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
                 f"{artifact.label} needs `{needed.stage} {needed.label}` to be run first"
             )
     artifact.folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(artifact.folder / ".lock"):
-        if artifact.finished:
+    if _in_team() and os.environ["RANK"] != "0":  # the leader holds the lock and writes
+        if not _agreed(False):
+            module.build(artifact)
+        return False
+    with FileLock(artifact.folder / LOCK):
+        if _agreed(artifact.finished):
             return False
         for leftover in list(artifact.folder.rglob("*.partial")):
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
@@ -78,6 +85,18 @@ def _build(artifact: Artifact[Any], module: ModuleType) -> bool:
             shutil.rmtree(artifact.folder / "resume", ignore_errors=True)
     log.info("%s %s: done in %.1f s", artifact.stage, artifact.label, time.perf_counter() - started)
     return True
+
+
+def _in_team() -> bool:
+    return os.environ.get("WORLD_SIZE", "1") != "1"
+
+
+def _agreed(finished: bool) -> bool:
+    if not _in_team():
+        return finished
+    from ..train.team import Team
+
+    return Team.current().from_leader(finished)
 
 
 def _record(artifact: Artifact[Any], facts: dict[str, Any]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def architecture_data(name: str) -> dict[str, Any]:
     return read_mapping(ZOO / f"{name}.yaml")
 
 
-def corpus_files(pattern: Path) -> list[Path]:
+def files_in(pattern: Path, what: str) -> list[Path]:
     """A file, a folder's files or a glob's matches, without hidden files and layerlab's own."""
     pattern = pattern.expanduser()
     matches = [str(pattern)] if pattern.exists() else glob.glob(str(pattern), recursive=True)
@@ -41,5 +41,5 @@ def corpus_files(pattern: Path) -> list[Path]:
         if path.is_file() and not any(map(path.resolve().is_relative_to, ours))
     )
     if not files:
-        raise InputError(f"corpus: no file matches {pattern} (from {Path.cwd()})")
+        raise InputError(f"{what}: no file matches {pattern} (from {Path.cwd()})")
     return files

@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError
+from .data_settings import Named
 from .fields import suggest
 from .settings import Study
 from .training_settings import named_size
@@ -35,6 +36,8 @@ def read_mapping(path: Path) -> dict[str, Any]:
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Mappings merge, anything else replaces, and null takes a key back to its default."""
     merged = dict(base)
+    if "tokens" in changes:  # the later budget holds, in whichever unit
+        merged.pop("epochs", None)
     for key, value in changes.items():
         if value is None:
             merged.pop(key, None)
@@ -52,7 +55,8 @@ def check(kind: type[Checked], data: object, where: str) -> Checked:
         return kind.model_validate(data)
     except ValidationError as error:
         faults = [
-            ".".join(map(str, (where, *fault["loc"]))) + ": " + _describe(fault)
+            ".".join([where, *(str(x) for x in fault["loc"] if not str(x).startswith("<"))])
+            + f": {_describe(fault)}"
             for fault in error.errors()
         ]
         raise InputError("\n".join(faults)) from None
@@ -68,8 +72,22 @@ def _describe(fault: Mapping[str, Any]) -> str:
 
 def load_study(config: Mapping[str, Any]) -> Study:
     """`config` is a study file's content, or Snakemake's `config`."""
+    data = _resolved(config)
+    folders = {key: data.pop(key, None) for key in ("glue_dir", "blimp_dir")}
+    tasks = data.get("tasks", [])
+    data["tasks"] = [
+        _task(task, folders) for task in (tasks if isinstance(tasks, list) else [tasks])
+    ]
+    return check(Study, data, "study")
+
+
+def study_name(config: Mapping[str, Any]) -> str:
+    """Whatever else in the study no longer holds."""
+    return check(Named, {"name": _resolved(config).get("name")}, "study").name
+
+
+def _resolved(config: Mapping[str, Any]) -> dict[str, Any]:
     data = dict(config)
-    data.pop("provenance", None)  # a finished run's study.yaml records this
     if "study" in data:
         if "extends" in data:
             raise InputError("`study` and `extends` both name a study to start from; give one")
@@ -77,11 +95,8 @@ def load_study(config: Mapping[str, Any]) -> Study:
     elif not data.keys() & {"name", "corpus", "extends"}:
         data["extends"] = DEFAULT_STUDY
     data = _extended(data, ())
-    glue_dir, tasks = data.pop("glue_dir", None), data.get("tasks", [])
-    data["tasks"] = [
-        _task(task, glue_dir) for task in (tasks if isinstance(tasks, list) else [tasks])
-    ]
-    return check(Study, data, "study")
+    data.pop("provenance", None)  # a finished run's study.yaml records this
+    return data
 
 
 def _extended(data: dict[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
@@ -101,11 +116,11 @@ def _extended(data: dict[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
     return merge(inherited, data)
 
 
-def _task(entry: object, glue_dir: object) -> object:
-    """Fill in a built-in task; an entry with its own `train` is the user's."""
+def _task(entry: object, folders: Mapping[str, object]) -> object:
+    """Fill in a built-in task; an entry that says where its data is, is the user's."""
     if isinstance(entry, str):
         entry = {"name": entry}
-    if not isinstance(entry, dict) or "train" in entry:
+    if not isinstance(entry, dict) or entry.keys() & {"train", "pairs", "good"}:
         return entry
     built_in, name = read_mapping(PACKAGE / "study" / "tasks.yaml"), str(entry.get("name"))
     if name not in built_in:
@@ -113,10 +128,12 @@ def _task(entry: object, glue_dir: object) -> object:
             f"task {name!r} has no `train` and is not built in; {suggest(name, list(built_in))}"
         )
     task = built_in[name]
-    on_hub, in_folder = task.pop("hub"), task.pop("glue_dir")
-    if glue_dir is None:
+    on_hub, in_folder = task.pop("hub"), task.pop("glue_dir", None)
+    folder = folders["glue_dir" if in_folder else "blimp_dir"]
+    if folder is None:
         return {**task, **on_hub, **entry}
-    folder = Path(str(glue_dir))
-    in_folder["train"] = str(folder / in_folder["train"])
-    in_folder["dev"] = {split: str(folder / file) for split, file in in_folder["dev"].items()}
+    if not in_folder:
+        return {**task, "pairs": str(folder), **entry}
+    in_folder["train"] = str(Path(str(folder), in_folder["train"]))
+    in_folder["dev"] = {key: str(Path(str(folder), file)) for key, file in in_folder["dev"].items()}
     return {**task, **in_folder, **entry}

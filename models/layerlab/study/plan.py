@@ -1,5 +1,6 @@
 """Every artifact and job of a study, worked out without running or importing any stage."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,19 @@ from .fields import Settings
 from .jobs import JobGraph
 from .load import PACKAGE
 from .planner import Planner
-from .recipes import training_for
+from .recipes import outside_tuning, training_for
 from .search_settings import Scoring, Search
-from .settings import Study
-from .stages import DATA, RESULTS, FinetuneStage, PretrainStage, SearchStage, SupernetStage
+from .settings import Outside, Study
+from .stages import (
+    DATA,
+    RESULTS,
+    FinetuneStage,
+    PretrainStage,
+    SearchStage,
+    SplitStage,
+    SupernetStage,
+    TfidfStage,
+)
 from .training_settings import Finetune, Pretrain, Size
 
 
@@ -20,9 +30,14 @@ from .training_settings import Finetune, Pretrain, Size
 class Entrant:
     """A row of the leaderboard. Runs are listed by pretraining seed, then task name."""
 
-    architecture: Artifact[Any]
+    source: Artifact[Any]  # an architecture, a search or an outside model
     pretrained: dict[int, Artifact[PretrainStage]] = field(default_factory=dict)
     finetuned: dict[tuple[int, str], list[Artifact[FinetuneStage]]] = field(default_factory=dict)
+    probed: dict[tuple[int, str], Artifact[Any]] = field(default_factory=dict)
+
+    @property
+    def is_outside(self) -> bool:
+        return self.source.stage == "outside"
 
 
 @dataclass
@@ -45,29 +60,49 @@ class Plan:
 
         self.sources = [planner.corpus(source) for source in study.corpus]
         sources = {str(index): source for index, source in enumerate(self.sources)}
-        self.split = planner.add("split", "corpus", study.split, **sources)
-        label = f"bpe{study.tokenizer.vocab_size}"
-        self.tokenizer = planner.add("tokenizer", label, study.tokenizer, split=self.split)
+        splitting = SplitStage(split=study.split, into=[source.into for source in study.corpus])
+        self.split = planner.add("split", "corpus", splitting, **sources)
+        self.tokenizer = planner.tokenizer(self.split)
         self.tokens = planner.add(
-            "tokens", label, Settings(), split=self.split, tokenizer=self.tokenizer
+            "tokens", self.tokenizer.label, Settings(), split=self.split, tokenizer=self.tokenizer
         )
-        self.tasks = {task.name: planner.task(task) for task in study.tasks}
+        self.pairs = {probe.name: planner.pairs(probe) for probe in study.probes}
+        self.tasks = {task.name: planner.task(task) for task in study.tuned_tasks}
+        self.overlaps, self.tfidf = {}, {}
+        for task in study.tuned_tasks:
+            name, data = task.name, self.tasks[task.name]
+            self.overlaps[name] = planner.add(
+                "overlap", name, Settings(), task=data, tokens=self.tokens
+            )
+            self.tfidf[name] = planner.add(
+                "tfidf", name, TfidfStage(metric=task.metrics[0]), task=data
+            )
 
+        self.baseline = planner.architecture(study.baseline_architecture, study.size)
         for model in study.models:
+            if isinstance(model, Outside):
+                self._add_outside(model)
+                continue
             size = model.size or study.size
             training = training_for(study, model.architecture, size, model.pretrain, model.name)
             self._enter(model.name, planner.architecture(model.architecture, size), size, *training)
         for search in study.searches:
             self._add_search(search)
-        if study.tasks:
-            _, finetune = training_for(study, study.baseline, study.size, {}, "untrained")
-            baseline = planner.architecture(study.baseline, study.size)
-            self.entrants["untrained"] = Entrant(
-                baseline, finetuned=self._finetune("untrained", 0, baseline, finetune)
+        if self.tasks:
+            _, finetune = training_for(
+                study, study.baseline_architecture, study.size, {}, "untrained"
             )
+            control = Entrant(self.baseline)
+            self._finetune(control, "untrained", 0, control.source, finetune)
+            self.entrants["untrained"] = control
 
         self.manifest = self.graph.manifests / "leaderboard" / f"{self._leaderboard_key()}.json"
         self.digests.save()
+
+    def pretraining_runs(self) -> Iterator[tuple[str, int, Artifact[PretrainStage]]]:
+        """Each with its model and seed."""
+        for model, entrant in self.entrants.items():
+            yield from ((model, seed, run) for seed, run in entrant.pretrained.items())
 
     def _enter(
         self,
@@ -82,18 +117,39 @@ class Plan:
         for seed in pretrain.seeds:
             model = self._planner.pretrain(f"{name}.s{seed}", size, pretrain, inputs, seed=seed)
             entrant.pretrained[seed] = model
-            entrant.finetuned |= self._finetune(model.label, seed, model, finetune)
+            self._finetune(entrant, model.label, seed, model, finetune)
+            if pretrain.objective == "mlm":
+                self._probe(entrant, seed, model)
+
+    def _add_outside(self, model: Outside) -> None:
+        finetune = outside_tuning(self.study, model)
+        lengths = [task.max_length or finetune.max_length for task in self.study.tuned_tasks]
+        source = self._planner.outside(model, max(lengths, default=0))
+        entrant = self.entrants[model.name] = Entrant(source)
+        self._finetune(entrant, model.name, 0, source, finetune)
+        self._probe(entrant, 0, source)
 
     def _finetune(
-        self, label: str, pretrain_seed: int, model: Artifact[Any], finetune: Finetune
-    ) -> dict[tuple[int, str], list[Artifact[FinetuneStage]]]:
-        runs = {}
-        for task in self.study.tasks:
-            inputs = {"model": model, "task": self.tasks[task.name], "tokenizer": self.tokenizer}
-            runs[pretrain_seed, task.name] = self._planner.finetune(
-                label, model.settings.size, finetune, task, inputs
+        self, entrant: Entrant, label: str, seed: int, model: Artifact[Any], finetune: Finetune
+    ) -> None:
+        for task in self.study.tuned_tasks:
+            inputs = {"task": self.tasks[task.name], **self._with_tokenizer(model)}
+            entrant.finetuned[seed, task.name] = self._planner.finetune(
+                label, finetune, task, inputs
             )
-        return runs
+
+    def _probe(self, entrant: Entrant, seed: int, model: Artifact[Any]) -> None:
+        for name, pairs in self.pairs.items():
+            entrant.probed[seed, name] = self._planner.add(
+                "probe",
+                f"{model.label}.{name}",
+                Settings(),
+                pairs=pairs,
+                **self._with_tokenizer(model),
+            )
+
+    def _with_tokenizer(self, model: Artifact[Any]) -> dict[str, Artifact[Any]]:
+        return {"model": model, "tokenizer": model if model.stage == "outside" else self.tokenizer}
 
     def _add_search(self, search: Search) -> None:
         study, name = self.study, f"search-{search.name}"
@@ -109,7 +165,7 @@ class Plan:
 
     def _fidelity_check(self, search: Search, supernet: Artifact[SupernetStage]) -> FidelityCheck:
         check = FidelityCheck(self._planner.inherit(search, supernet))
-        pretrain = self._mlm(search, search.fidelity_tokens or self.study.pretrain.tokens)
+        pretrain = self._mlm(search, search.fidelity_tokens)
         inputs = {"architecture": check.inherited.inputs["sample"], "tokens": self.tokens}
         for index in range(search.fidelity):
             label, size = f"{search.space}-sample{index}", supernet.settings.size
@@ -119,9 +175,10 @@ class Plan:
             )
         return check
 
-    def _mlm(self, search: Search, tokens: int) -> Pretrain:
+    def _mlm(self, search: Search, tokens: int | None) -> Pretrain:
         """Candidates are compared by MLM, whatever objective the winner is then trained on."""
-        changes, size = {"tokens": tokens, "objective": "mlm"}, search.size or self.study.size
+        changes = {"objective": "mlm", "keep_at": [], **({"tokens": tokens} if tokens else {})}
+        size = search.size or self.study.size
         where = f"search-{search.name}"
         return training_for(self.study, f"search-{search.space}", size, changes, where)[0]
 

@@ -8,18 +8,21 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from ..errors import InputError
 from .artifacts import Artifact, ArtifactNamer, StageSettings
-from .data_settings import Source, Task, TaskData
+from .data_settings import PairsData, Probe, Source, Task, TaskData
 from .digests import Digests
-from .inputs import architecture_data, corpus_files
+from .inputs import architecture_data, files_in, zoo_names
 from .jobs import JobGraph
 from .search_settings import Cap, Evolution, Scoring, Search, Space
-from .settings import Study
+from .settings import Outside, OutsideSource, Study
 from .stages import (
-    STAGES,
+    TOKENIZER_FILE,
     ArchitectureStage,
     CorpusStage,
     FinetuneStage,
+    OutsideStage,
+    PairsStage,
     PretrainStage,
     SampleStage,
     SearchStage,
@@ -42,11 +45,22 @@ class Planner:
     def __init__(self, study: Study, graph: JobGraph, digests: Digests) -> None:
         self.study, self.graph = study, graph
         self._name = ArtifactNamer(digests, study.accept_older_code)
+        self.vocab_size = study.tokenizer.vocab_size
+        if own := study.tokenizer.file:
+            from ..data.vocabulary import load_tokenizer, vocabulary_size, with_roles
+
+            self.vocab_size = vocabulary_size(with_roles(load_tokenizer(own.expanduser())))
 
     def add(
-        self, stage: str, label: str, settings: StageSettings, **inputs: Artifact[Any]
+        self,
+        stage: str,
+        label: str,
+        settings: StageSettings,
+        may_use_plugins: bool = False,
+        /,
+        **inputs: Artifact[Any],
     ) -> Artifact[StageSettings]:
-        plugins = self.study.plugins if STAGES[stage].needs_torch else ()
+        plugins = self.study.plugins if may_use_plugins else ()
         artifact = self._name(stage, label, settings, inputs, plugins)
         self.graph.add(label, artifact)
         return artifact
@@ -54,26 +68,58 @@ class Planner:
     def corpus(self, source: Source) -> Artifact[CorpusStage]:
         origins = {"files": source.path, "url": source.url, "hub": source.hub}
         label = next((kind for kind, origin in origins.items() if origin), "generated")
-        files = corpus_files(source.path) if source.path else []
-        pathless = source.model_copy(update={"path": None})
+        files = files_in(source.path, "corpus") if source.path else []
+        pathless = source.model_copy(update={"path": None, "into": None})
         return self.add("corpus", label, CorpusStage.model_construct(source=pathless, files=files))
 
     def task(self, task: Task) -> Artifact[TaskStage]:
         if task.hub or task.generated:
             return self.add("task", task.name, TaskStage(data=_part(TaskData, task), files={}))
-        paths = {"train": task.train, **task.dev}
-        files = {split: Path(path).expanduser() for split, path in paths.items()}
-        pathless = _part(TaskData, task, train="", dev=dict.fromkeys(task.dev, ""))
+        files = {split: Path(path).expanduser() for split, path in task.locations.items()}
+        pathless = _part(
+            TaskData, task, train="", dev=dict.fromkeys(task.dev, ""), test=task.test and "test"
+        )
         return self.add("task", task.name, TaskStage(data=pathless, files=files))
+
+    def tokenizer(self, split: Artifact[Any]) -> Artifact[Any]:
+        settings = self.study.tokenizer
+        if settings.file is None:
+            return self.add("tokenizer", f"bpe{self.vocab_size}", settings, split=split)
+        own = settings.file.expanduser()
+        file = own / TOKENIZER_FILE if own.is_dir() else own
+        return self.add("tokenizer", "own", type(settings)(file=file))
+
+    def pairs(self, probe: Probe) -> Artifact[PairsStage]:
+        paths = files_in(probe.pairs, f"task {probe.name}") if probe.pairs else []
+        paths = [path for path in paths if path.stem.upper() not in ("README", "LICENSE")]
+        files = {path.name.partition(".")[0]: path for path in paths}
+        if len(files) < len(paths):
+            raise InputError(f"task {probe.name}: two files in {probe.pairs} have the same name")
+        pathless = _part(PairsData, probe).model_copy(update={"pairs": None})
+        return self.add("pairs", probe.name, PairsStage.model_construct(data=pathless, files=files))
+
+    def outside(self, model: Outside, longest: int) -> Artifact[OutsideStage]:
+        folder, source, files = Path(model.hub).expanduser(), _part(OutsideSource, model), {}
+        if folder.is_dir():
+            files = {path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
+            source = source.model_copy(update={"hub": ""})
+        return self.add(
+            "outside", model.name, OutsideStage(source=source, files=files, longest=longest)
+        )
 
     def architecture(self, name: str, size: Size) -> Artifact[ArchitectureStage]:
         settings = ArchitectureStage(architecture=architecture_data(name), **self._shape(size))
-        return self.add("architecture", re.sub(r"[^\w.+-]", "_", Path(name).stem), settings)
+        return self.add(
+            "architecture",
+            re.sub(r"[^\w.+-]", "_", Path(name).stem),
+            settings,
+            name not in zoo_names(),
+        )
 
     def layer_check(self, layer: object, size: Size) -> Artifact[ArchitectureStage]:
         """A layer that only a search uses is tried before training, like any architecture."""
         settings = ArchitectureStage(architecture={"layers": [layer] * 2}, **self._shape(size))
-        return self.add("architecture", "extra_layers", settings)
+        return self.add("architecture", "extra_layers", settings, True)
 
     def pretrain(
         self,
@@ -84,20 +130,29 @@ class Planner:
         **more: Any,
     ) -> Artifact[PretrainStage]:
         recipe = _part(Recipe, pretrain)
-        settings = PretrainStage(recipe=recipe, tokens=pretrain.tokens, **self._shape(size), **more)
+        budget: dict[str, Any] = {
+            "tokens": None if pretrain.epochs else pretrain.tokens,
+            "epochs": pretrain.epochs,
+        }
+        settings = PretrainStage(
+            recipe=recipe, keep_at=pretrain.keep_at, **budget, **self._shape(size), **more
+        )
         return self.add("pretrain", label, settings, **inputs)
 
     def finetune(
         self,
         label: str,
-        size: Size,
         finetune: Finetune,
         task: Task,
         inputs: Mapping[str, Artifact[Any]],
     ) -> list[Artifact[FinetuneStage]]:
         """One artifact a seed, so that adding a seed repeats nothing, but one job for them all."""
-        tuning = _part(Tuning, finetune, epochs=task.epochs or finetune.epochs)
-        common = {"tuning": tuning, "metric": task.metrics[0], **self._shape(size)}
+        tuning = _part(Tuning, finetune, **task.tuning_changes)
+        common: dict[str, Any] = {
+            "tuning": tuning,
+            "metric": task.metrics[0],
+            "keep_weights": finetune.keep_weights,
+        }
         label = f"{label}.{task.name}"
         artifacts = [
             self._name("finetune", f"{label}.s{seed}", FinetuneStage(seed=seed, **common), inputs)
@@ -115,7 +170,9 @@ class Planner:
             tokens=pretrain.tokens,
             **self._shape(search.size or self.study.size),
         )
-        return self.add("supernet", search.space, settings, tokens=tokens)
+        return self.add(
+            "supernet", search.space, settings, bool(search.extra_layers), tokens=tokens
+        )
 
     def search(
         self, label: str, search: Search, strategy: str, supernet: Artifact[SupernetStage]
@@ -136,14 +193,20 @@ class Planner:
             count=search.fidelity,
             **self._shape(supernet.settings.size),
         )
-        sample = self.add("sample", search.space, drawing, **self._cap_inputs(search))
+        sample = self.add(
+            "sample", search.space, drawing, bool(search.extra_layers), **self._cap_inputs(search)
+        )
         scoring = _part(Scoring, search)
         return self.add("inherit", search.space, scoring, supernet=supernet, sample=sample)
 
     def _cap_inputs(self, search: Search) -> dict[str, Artifact[Any]]:
         if search.max_cost != "baseline":
             return {}
-        return {"baseline": self.architecture(self.study.baseline, search.size or self.study.size)}
+        return {
+            "baseline": self.architecture(
+                self.study.baseline_architecture, search.size or self.study.size
+            )
+        }
 
     def _shape(self, size: Size) -> dict[str, Any]:
-        return {"size": size, "vocab_size": self.study.tokenizer.vocab_size}
+        return {"size": size, "vocab_size": self.vocab_size}

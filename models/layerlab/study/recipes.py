@@ -8,10 +8,19 @@ import yaml
 
 from ..errors import InputError
 from .load import PACKAGE, check, merge
-from .settings import Study
+from .settings import Outside, Study
 from .training_settings import SIZES, Finetune, Pretrain, Size
 
 MIN_STEPS = 10
+# Muon at the rates that suit a small model would undo a large one's pretraining.
+OUTSIDE_TUNING = {
+    "optimizer": "adamw",
+    "lr": 3e-5,
+    "betas": (0.9, 0.999),
+    "outer_lr_scale": 1,
+    "bias_lr_scale": 1,
+    "batch_size": 32,
+}
 
 
 @cache
@@ -35,13 +44,19 @@ def training_for(
         given = merge(paper, given)
     pretrain = check(Pretrain, given["pretrain"], f"{where}.pretrain")
     finetune = check(Finetune, given["finetune"], f"{where}.finetune")
-    _check_lengths(pretrain, finetune if study.tasks else None, size, where)
+    lengths = [task.max_length or finetune.max_length for task in study.tuned_tasks]
+    _check_lengths(pretrain, max(lengths, default=0), size, where)
     return pretrain, finetune
 
 
-def _check_lengths(pretrain: Pretrain, finetune: Finetune | None, size: Size, where: str) -> None:
+def outside_tuning(study: Study, model: Outside) -> Finetune:
+    shared = study.finetune.model_dump(include={"epochs", "max_length", "seeds", "keep_weights"})
+    return check(Finetune, OUTSIDE_TUNING | shared | model.finetune, f"{model.name}.finetune")
+
+
+def _check_lengths(pretrain: Pretrain, task_length: int, size: Size, where: str) -> None:
     step_tokens = pretrain.batch_size * pretrain.length
-    if pretrain.tokens < MIN_STEPS * step_tokens:
+    if not pretrain.epochs and pretrain.tokens < MIN_STEPS * step_tokens:
         raise InputError(
             f"{where}: {pretrain.tokens:,} tokens are fewer than {MIN_STEPS} steps of "
             f"{step_tokens:,}; raise `tokens` or lower `pretrain.batch_size`"
@@ -52,7 +67,7 @@ def _check_lengths(pretrain: Pretrain, finetune: Finetune | None, size: Size, wh
             f"{where}: final_length {longest} must be a multiple of length {pretrain.length} and "
             f"divide a step's {step_tokens} tokens"
         )
-    if (needed := max(longest, finetune.max_length if finetune else 0)) > size.max_length:
+    if (needed := max(longest, task_length)) > size.max_length:
         raise InputError(
             f"{where}: rows of {needed} tokens exceed size.max_length {size.max_length}"
         )

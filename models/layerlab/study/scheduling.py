@@ -8,9 +8,10 @@ from typing import Any
 
 from ..files import write_text
 from .artifacts import Artifact
+from .disk import claim
 from .plan import Plan
 from .provenance import study_yaml
-from .training_settings import PUBLISHED_DEPTH
+from .training_settings import PUBLISHED_DEPTH, Size
 
 MAX_THREADS = 8
 # Rough and generous: these are requests to a cluster, which a profile can override.
@@ -28,6 +29,7 @@ class Scheduler:
 
     def write_settings(self) -> None:
         write_text(self.plan.results / "settings.yaml", study_yaml(self.plan.study))
+        claim(self.plan)
 
     def forget_removed_artifacts(self) -> None:
         """So that deleting an artifact's folder is all it takes to have it made again."""
@@ -58,26 +60,25 @@ class Scheduler:
         return max(1, min(MAX_THREADS, (cores or sys.maxsize) // max(1, jobs)))
 
     def memory_mb(self, name: str) -> int:
-        settings = _model_settings(self.plan.jobs[name].artifacts[0])
-        weights = 64 * _parameters(settings)  # with optimizer state, and copies while saving
-        tokens = 4096
-        if recipe := getattr(settings, "recipe", None):
+        artifact = self.plan.jobs[name].artifacts[0]
+        size, tokens = self._size(artifact), 4096
+        if recipe := getattr(artifact.inputs.get("supernet", artifact).settings, "recipe", None):
             tokens = min(recipe.batch_size * recipe.length, recipe.max_tokens_per_pass)
-        activations = 60 * tokens * settings.size.width * (settings.size.depth or PUBLISHED_DEPTH)
+        weights = 64 * self._parameters(size)  # with optimizer state, and copies while saving
+        activations = 60 * tokens * size.width * (size.depth or PUBLISHED_DEPTH)
         return BASE_MEMORY_MB + (weights + activations) // 10**6
 
     def minutes(self, name: str) -> int:
-        settings = _model_settings(self.plan.jobs[name].artifacts[0])
-        flops = 6 * _parameters(settings) * getattr(settings, "tokens", 10**8)
-        return min(
-            max(math.ceil(flops / SLOW_FLOPS_PER_SECOND / 60), MINUTES_RANGE[0]), MINUTES_RANGE[1]
-        )
+        artifact = self.plan.jobs[name].artifacts[0]
+        tokens = getattr(artifact.settings, "tokens", None) or 10**8
+        seconds = 6 * self._parameters(self._size(artifact)) * tokens / SLOW_FLOPS_PER_SECOND
+        return min(max(math.ceil(seconds / 60), MINUTES_RANGE[0]), MINUTES_RANGE[1])
 
+    def _size(self, artifact: Artifact[Any]) -> Size:
+        """An outside model's is not known before it is fetched."""
+        model = artifact.inputs.get("supernet") or artifact.inputs.get("model", artifact)
+        return getattr(model.settings, "size", None) or Size.model_validate("base")
 
-def _model_settings(artifact: Artifact[Any]) -> Any:
-    return artifact.inputs.get("supernet", artifact).settings
-
-
-def _parameters(settings: Any) -> int:
-    size = settings.size
-    return size.width * (12 * size.width * (size.depth or PUBLISHED_DEPTH) + settings.vocab_size)
+    def _parameters(self, size: Size) -> int:
+        vocab_size = self.plan.baseline.settings.vocab_size
+        return size.width * (12 * size.width * (size.depth or PUBLISHED_DEPTH) + vocab_size)

@@ -19,6 +19,8 @@ class Space(Settings):
     """In one attention formula."""
     formula_edits: float = Field(default=2.0, ge=0)
     """A random candidate's formulas are ordinary attention after this many edits, on average."""
+    tied_layers: Count = 1
+    """In the supernet, so many positions in a row share each branch, which then learns sooner."""
     seed: Seed = 0
 
     @model_validator(mode="after")
@@ -69,7 +71,7 @@ class Evolution(Settings):
 
 
 class Search(Space, Cap, Scoring, Evolution):
-    """A space's name alone stands for its published search."""
+    """A space's name alone stands for its usual search."""
 
     name: Name
     tokens: Count = 4_000_000
@@ -93,22 +95,23 @@ class Search(Space, Cap, Scoring, Evolution):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_published_defaults(cls, data: object) -> object:
+    def _with_its_spaces_defaults(cls, data: object) -> object:
         if isinstance(data, str):
             data = {"space": data}
         if not isinstance(data, dict):
             return data
         space = data.get("space", data.get("name"))
-        return {"name": space, "space": space, **_PUBLISHED.get(str(space), {}), **data}
+        return {"name": space, "space": space, **_BY_SPACE.get(str(space), {}), **data}
 
 
-_PUBLISHED: dict[str, dict[str, Any]] = {
+_BY_SPACE: dict[str, dict[str, Any]] = {
     "op-nas": {
         "strategy": "operation-priority",
         "sharing": "biws",
-        "candidates": 750,
-        "population": 100,
+        "candidates": 250,
         "children": 25,
         "parents": 5,
     },
+    # With a branch for every position, this supernet stays on the unigram plateau.
+    "joint": {"tied_layers": 12},
 }

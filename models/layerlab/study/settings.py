@@ -4,14 +4,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from .data_settings import Source, Split, Task, Tokenizer
+from .data_settings import Probe, Source, Split, Task, Tokenizer
 from .fields import Name, OneOrMore, Settings
 from .search_settings import Search
 from .training_settings import Finetune, Pretrain, Size
 
-CONTROLS = ("majority", "untrained")
+CONTROLS = ("untrained", "tfidf", "majority")
+DEFAULT_BASELINE = "ltg-bert"
 RESERVED_TASKS = ("mlm", "average")
 
 
@@ -40,6 +41,50 @@ class Model(Settings):
         return self
 
 
+class OutsideSource(Settings):
+    hub: str
+    """A transformers encoder: its name on the hub, or a local folder."""
+    revision: str | None = None
+    trust_remote_code: bool = False
+
+
+class Outside(OutsideSource):
+    """A model that was pretrained elsewhere, on other data."""
+
+    name: Name
+    finetune: dict[str, Any] = {}
+    """Keys of `finetune` for this model, over those that suit a large pretrained one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_source(cls, data: object) -> object:
+        if isinstance(data, dict) and isinstance(data.get("hub"), str):
+            return {"name": Path(data["hub"]).name, **data}
+        return data
+
+
+def _model_kind(entry: object) -> str:
+    return "<hub>" if "hub" in _keys(entry) else "<own>"
+
+
+def _task_kind(entry: object) -> str:
+    return (
+        "<probe>" if _keys(entry) & {"pairs", "good"} and "train" not in _keys(entry) else "<tuned>"
+    )
+
+
+def _keys(entry: object) -> set[str]:
+    return set(dict(entry)) if isinstance(entry, dict | Settings) else set()
+
+
+AnyModel = Annotated[
+    Annotated[Model, Tag("<own>")] | Annotated[Outside, Tag("<hub>")], Discriminator(_model_kind)
+]
+AnyTask = Annotated[
+    Annotated[Task, Tag("<tuned>")] | Annotated[Probe, Tag("<probe>")], Discriminator(_task_kind)
+]
+
+
 class Study(Settings):
     name: Name
     """Results go to `results/<name>/`."""
@@ -48,17 +93,36 @@ class Study(Settings):
     split: Split = Split()
     tokenizer: Tokenizer = Tokenizer()
     size: Size = Size.model_validate("tiny")
-    models: Annotated[list[Model], OneOrMore]
-    baseline: str = "ltg-bert"
-    """The architecture of the `untrained` row, and the default cap on a search's cost."""
+    models: Annotated[list[AnyModel], OneOrMore]
+    baseline: str = DEFAULT_BASELINE
+    """The model or architecture that others are compared with, that caps a search's cost, and
+    that the `untrained` row has."""
     plugins: Annotated[list[Path], OneOrMore] = []
     """Python files that register further layer types."""
     searches: Annotated[list[Search], OneOrMore] = []
     pretrain: Pretrain = Pretrain()
-    tasks: list[Task] = []
+    tasks: list[AnyTask] = []
     finetune: Finetune = Finetune()
     accept_older_code: bool = False
     """Reuse finished artifacts whose settings match even if layerlab's code has changed since."""
+
+    @property
+    def own_models(self) -> list[Model]:
+        return [model for model in self.models if isinstance(model, Model)]
+
+    @property
+    def tuned_tasks(self) -> list[Task]:
+        return [task for task in self.tasks if isinstance(task, Task)]
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [task for task in self.tasks if isinstance(task, Probe)]
+
+    @property
+    def baseline_architecture(self) -> str:
+        named = (model.architecture for model in self.own_models if model.name == self.baseline)
+        outside = any(model.name == self.baseline for model in self.models)
+        return next(named, DEFAULT_BASELINE if outside else self.baseline)
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:

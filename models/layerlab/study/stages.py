@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .data_settings import Metric, Source, TaskData
+from .data_settings import Into, Metric, PairsData, Source, Split, TaskData
 from .fields import Settings
 from .search_settings import Cap, Evolution, Scoring, Space
+from .settings import OutsideSource
 from .training_settings import Recipe, Size, Tuning
 
 
@@ -16,23 +17,36 @@ class Stage(NamedTuple):
 
 
 ARCHITECTURE_FILE = "architecture.yaml"
+TOKENIZER_FILE = "tokenizer.json"
+WEIGHTS_FILE = "weights.safetensors"
 RESULTS = Path("results")
 # No study's name starts with "_", and users' own files may lie elsewhere in data/.
 DATA, TRAINED = Path("data", "_artifacts"), RESULTS / "_artifacts"
-STAGES = {
+STAGES = {  # in an order in which they can be run, the quick checks first
+    "task": Stage("data.tasks", DATA, False),
+    "pairs": Stage("data.pairs", DATA, False),
+    "architecture": Stage("train.architecture", TRAINED, True),
+    "outside": Stage("hub.outside", DATA, True),
     "corpus": Stage("data.corpus", DATA, False),
     "split": Stage("data.split", DATA, False),
     "tokenizer": Stage("data.tokenizer", DATA, False),
     "tokens": Stage("data.tokens", DATA, False),
-    "task": Stage("data.tasks", DATA, False),
-    "architecture": Stage("train.architecture", TRAINED, True),
+    "overlap": Stage("data.overlap", DATA, False),
+    "tfidf": Stage("evaluate.tfidf", TRAINED, False),
     "supernet": Stage("search.supernet", TRAINED, True),
     "search": Stage("search.run", TRAINED, True),
     "sample": Stage("search.sample", TRAINED, True),
     "inherit": Stage("search.inherit", TRAINED, True),
     "pretrain": Stage("train.pretrain", TRAINED, True),
     "finetune": Stage("evaluate.finetune", TRAINED, True),
+    "probe": Stage("evaluate.probe", TRAINED, True),
 }
+
+
+def weights_at(tokens: int, lr: float) -> str:
+    """The file of an intermediate checkpoint."""
+    return f"weights-{tokens}-lr{lr}.safetensors"
+
 
 # In an artifact's key, a `Path` below stands for that file's content.
 
@@ -47,6 +61,26 @@ class TaskStage(Settings):
     files: dict[str, Path]  # by split, where the task is local
 
 
+class SplitStage(Settings):
+    split: Split
+    into: list[Into]  # for each source
+
+
+class PairsStage(Settings):
+    data: PairsData
+    files: dict[str, Path]  # by paradigm
+
+
+class OutsideStage(Settings):
+    source: OutsideSource
+    files: dict[str, Path]  # by name, where it is a local folder
+    longest: int  # the most tokens that a task will give it
+
+
+class TfidfStage(Settings):
+    metric: Metric
+
+
 class ModelStage(Settings):
     size: Size
     vocab_size: int
@@ -58,7 +92,9 @@ class ArchitectureStage(ModelStage):
 
 class PretrainStage(ModelStage):
     recipe: Recipe
-    tokens: int
+    tokens: int | None
+    epochs: float | None
+    keep_at: list[int]
     seed: int
     architecture_file: str = ARCHITECTURE_FILE
 
@@ -82,7 +118,8 @@ class SampleStage(ModelStage):
     count: int
 
 
-class FinetuneStage(ModelStage):
+class FinetuneStage(Settings):
     tuning: Tuning
     metric: Metric
     seed: int
+    keep_weights: str

@@ -25,10 +25,12 @@ mnli:
     config: mnli
     dev: {matched: validation_matched, mismatched: validation_mismatched}
     text: [premise, hypothesis]
+    group: premise
   glue_dir:
     train: MNLI/train.tsv
     dev: {matched: MNLI/dev_matched.tsv, mismatched: MNLI/dev_mismatched.tsv}
     text: [sentence1, sentence2]
+    group: sentence1
     label: gold_label
 
 rte:
@@ -50,3 +52,9 @@ mrpc:
     dev: {dev: MRPC/dev.tsv}
     text: ["#1 String", "#2 String"]
     label: Quality
+
+blimp:
+  title: BLiMP
+  good: sentence_good
+  phenomenon: linguistics_term
+  hub: {hub: nyu-mll/blimp, revision: 877fba0801ffb7cbd8c39c1ff314a46f053f6036}

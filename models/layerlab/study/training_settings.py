@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .fields import BelowOne, Count, Rates, Seeds, Settings, Share, suggest
+from .fields import BelowOne, Count, OneOrMore, Rates, Seeds, Settings, Share, suggest
 
 PUBLISHED_DEPTH = 12
 SIZES = {
@@ -89,7 +89,7 @@ class Recipe(Optimization):
     """A larger batch is split and its gradients are summed."""
     length: Count = Field(default=128, ge=8)
     """The test loss is measured at this length."""
-    short_rows: dict[Share, Count] = {0.07: 4, 0.2: 8, 0.35: 16, 0.55: 32, 0.75: 64}
+    short_rows: dict[Share, Count] = {0.1: 8, 0.25: 16, 0.5: 32, 0.75: 64}
     """Until each share of the run, rows are cut into pieces of about this length."""
     final_length: Count | None = None
     """A multiple of `length`, for the last `final_length_share` of the run."""
@@ -99,7 +99,7 @@ class Recipe(Optimization):
     init_std: Annotated[float, Field(gt=0)] | Literal["auto"] = "auto"
     """`auto` is sqrt(2 / (5 width))."""
     head_start: bool = True
-    """Start from unigram output biases, sinusoidal positions and small post-norm branches."""
+    """Start from token statistics, sinusoidal positions and small post-norm branches."""
     curve_points: Count = 10
     curve_tokens: Count = 32768
     """How much of the `search` split each point of the curve is measured on."""
@@ -116,6 +116,10 @@ class Pretrain(Recipe):
 
     recipe: Literal["fast", "paper"] = "fast"
     tokens: Count = 6_000_000
+    epochs: Annotated[float, Field(gt=0)] | None = None
+    """A budget in passes over the training split, in place of `tokens`."""
+    keep_at: Annotated[list[Count], OneOrMore] = []
+    """Also keep the weights after these numbers of tokens, for `layerlab export --at`."""
     seeds: Seeds = [0]
 
 
@@ -137,3 +141,5 @@ class Tuning(Optimization):
 
 class Finetune(Tuning):
     seeds: Seeds = [0, 1, 2]
+    keep_weights: Literal["best", "all"] = "best"
+    """`best` is the seed that does best on the held-back training slice."""

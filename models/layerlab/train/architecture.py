@@ -17,9 +17,30 @@ PADDING_TOLERANCE = 1e-3
 def build(artifact: Artifact[ArchitectureStage]) -> dict[str, Any]:
     shape = shape_of(artifact.settings)
     encoder = Encoder(Architecture.parse(artifact.settings.architecture), shape)
+    check_shapes(encoder)
     check_padding(encoder)
     write_architecture(artifact.folder / ARCHITECTURE_FILE, encoder.architecture)
     return {"parameters": measure(encoder.architecture, shape, shape.max_length).parameters}
+
+
+def check_shapes(encoder: Encoder) -> None:
+    """Each layer alone, so that the message names it. A wrong shape may broadcast unnoticed."""
+    ids = torch.zeros(3, min(7, encoder.shape.max_length), dtype=torch.long)
+    x, context = encoder.embed(ids, ids == 0, None, None)
+    for choice, layer in dict(
+        zip(encoder.architecture.layers, encoder.layers, strict=True)
+    ).items():
+        try:
+            output = layer(x, context)
+            output.sum().backward(retain_graph=True)
+        except Exception as error:  # a plugin may raise anything
+            raise ArchitectureError(
+                f"layer {choice.type!r} fails: {type(error).__name__}: {error}"
+            ) from None
+        if output.shape != x.shape:
+            raise ArchitectureError(
+                f"layer {choice.type!r} turns the shape {list(x.shape)} into {list(output.shape)}"
+            )
 
 
 @torch.no_grad()

@@ -1,7 +1,7 @@
 """Masked batches for training and for held-out loss. They are packed, so there is no padding."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,16 +9,18 @@ import numpy as np
 import pyarrow.parquet as pq
 from torch import Tensor
 
-from ..data.vocabulary import CLS
+from ..data.vocabulary import Specials
 from ..study.artifacts import Artifact
 from ..study.training_settings import Recipe
 from .device import Device
-from .masking import Masked, mask_for_training, mask_held_out
+from .masking import Masked, Vocabulary, mask_for_training, mask_held_out, mask_rate_at
 from .stream import TokenStream, held_out_rows
+from .word_vectors import neighbour_vectors
 
 HELD_OUT_BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
 MAX_PASSES_WITHOUT_DROPOUT = 4
 DROPOUT = 0.1
+MAX_COUNTED_TOKENS = 4_000_000
 
 
 class Batch(NamedTuple):
@@ -31,11 +33,16 @@ class Batch(NamedTuple):
 class Corpus:
     """The tokens artifact as a recipe sees it."""
 
-    def __init__(self, tokens: Artifact[Any], recipe: Recipe, seed: int, device: Device) -> None:
+    def __init__(
+        self, tokens: Artifact[Any], recipe: Recipe, budget: int, seed: int, device: Device
+    ) -> None:
         self.tokens, self.recipe, self.seed, self.device = tokens, recipe, seed, device
         self.step_tokens = recipe.batch_size * recipe.length
+        self.steps = max(1, budget // self.step_tokens)
+        self.neighbour_vectors = cache(self._neighbour_vectors)
         longest = recipe.final_length or recipe.length
         self.stream = TokenStream(tokens.folder / "train.parquet", longest, seed)
+        self.vocabulary = Vocabulary(len(self.frequencies), Specials(**tokens.facts["specials"]))
 
     @cached_property
     def frequencies(self) -> np.ndarray:
@@ -43,10 +50,17 @@ class Corpus:
         counts = pq.read_table(self.tokens.folder / "counts.parquet")["count"].to_numpy() + 1
         return counts / counts.sum()
 
-    def dropout(self, budget: int) -> float:
+    def _neighbour_vectors(self, width: int) -> np.ndarray:
+        """From the start of the run's own text, so that it sees no more than its budget."""
+        tokens = min(self.steps * self.step_tokens, MAX_COUNTED_TOKENS)
+        rows = self.stream.read(0, min(max(1, tokens // self.stream.length), self.stream.blocks))
+        return neighbour_vectors(rows, len(self.frequencies), width)
+
+    @cached_property
+    def dropout(self) -> float:
         if self.recipe.dropout != "auto":
             return self.recipe.dropout
-        passes = budget / self.tokens.facts["tokens"]["train"]
+        passes = self.steps * self.step_tokens / self.tokens.facts["tokens"]["train"]
         return DROPOUT if passes > MAX_PASSES_WITHOUT_DROPOUT else 0.0
 
     def row_length(self, share_done: float) -> int:
@@ -61,14 +75,14 @@ class Corpus:
             return recipe.final_length
         return recipe.length
 
-    def training(self, step: int, share_done: float, pieces: int = 1) -> list[Batch]:
+    def training(self, step: int, pieces: int = 1) -> list[Batch]:
         """One step's batch, in a multiple of `pieces` passes. The masks do not depend on them."""
+        share_done = min(1, step / self.steps)
         length, blocks = self.row_length(share_done), self.step_tokens // self.stream.length
         rows = self.stream.read(step * blocks, blocks).reshape(-1, max(length, self.recipe.length))
         rng = np.random.default_rng([self.seed, step, 1])
-        masked = mask_for_training(
-            _with_cls(rows), self.recipe, share_done, len(self.frequencies), rng
-        )
+        rate = mask_rate_at(self.recipe, share_done)
+        masked = mask_for_training(self._with_cls(rows), self.recipe, rate, self.vocabulary, rng)
         passes = pieces * math.ceil(rows.size / pieces / self.recipe.max_tokens_per_pass)
         return self._split(masked, length, passes)
 
@@ -83,14 +97,14 @@ class Corpus:
         rows = held_out_rows(
             self.tokens.folder / f"{split}.parquet", self.recipe.length, max_tokens
         )
-        masked = mask_held_out(_with_cls(rows), np.random.default_rng(0))
+        masked = mask_held_out(self._with_cls(rows), self.vocabulary, np.random.default_rng(0))
         batch_tokens = batch_tokens or HELD_OUT_BATCH_TOKENS[self.device.torch_device.type]
         length = min(length or rows.shape[1], rows.shape[1])
         return self._split(masked, length, math.ceil(rows.size / batch_tokens))
 
-    def curve_batches(self, steps_done: int, steps: int) -> list[Batch]:
+    def curve_batches(self, steps_done: int) -> list[Batch]:
         """Rows no longer than the model has seen, or rates would be compared on extrapolation."""
-        length = self.row_length((steps_done - 1) / steps) if steps_done < steps else None
+        length = self.row_length((steps_done - 1) / self.steps) if steps_done < self.steps else None
         return self.held_out("search", self.recipe.curve_tokens, length=length)
 
     def unigram_loss(self, batches: list[Batch]) -> float:
@@ -109,7 +123,6 @@ class Corpus:
             batches.append(Batch(*map(self.device.tensor, parts)))
         return batches
 
-
-def _with_cls(rows: np.ndarray) -> np.ndarray:
-    rows[:, 0] = CLS
-    return rows
+    def _with_cls(self, rows: np.ndarray) -> np.ndarray:
+        rows[:, 0] = self.vocabulary.specials.cls
+        return rows

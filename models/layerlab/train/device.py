@@ -59,19 +59,23 @@ class Device:
 @cache
 def find_device() -> Device:
     """CUDA when present; bf16 only where it is native, since emulating it is slower than fp32."""
+    precision = os.environ.get("LAYERLAB_PRECISION", "auto")
+    if precision not in ("auto", "fp32"):
+        raise InputError(f"LAYERLAB_PRECISION is auto or fp32, not {precision!r}")
+    lowest = torch.bfloat16 if precision == "auto" else torch.float32
     if torch.cuda.is_available():
         if Team.current().size == 1:
             torch.cuda.set_device(_wait_for_free_gpu()[0])
         torch.cuda.set_stream(torch.cuda.Stream())  # graphs cannot be captured on the default one
         native = torch.cuda.is_bf16_supported(including_emulation=False)
-        dtype = torch.bfloat16 if native else torch.float32
+        dtype = lowest if native else torch.float32
         return Device(
             torch.device("cuda", torch.cuda.current_device()), dtype, torch.cuda.get_device_name()
         )
     torch.set_flush_denormal(True)
     _keep_freed_memory()
     cpu = torch.cpu.get_capabilities()
-    dtype = torch.bfloat16 if cpu.get("avx512_bf16") or cpu.get("amx_bf16") else torch.float32
+    dtype = lowest if cpu.get("avx512_bf16") or cpu.get("amx_bf16") else torch.float32
     name = f"{cpu.get('cpu_name', platform.machine())} x{torch.get_num_threads()}"
     return Device(torch.device("cpu"), dtype, name)
 

@@ -6,24 +6,36 @@ from torch import nn
 
 from ..nn.encoder import Encoder
 from ..nn.heads import MaskedTokenHead
+from .batches import Corpus
 
 SLOWEST_POSITION_FREQUENCY = 0.01  # in radians a token; the fastest is 1
+TOKEN_VECTOR_LENGTH = 2
+RANDOM_SHARE = 0.3  # of the usual random start stays, so that rare tokens differ too
 
 
 @torch.no_grad()
-def give_head_start(model: nn.Module, frequencies: np.ndarray) -> None:
+def give_head_start(model: nn.Module, corpus: Corpus) -> None:
     """Changes where training starts, and nothing in any architecture."""
+    encoders = [module for module in model.modules() if isinstance(module, Encoder)]
+    for encoder in encoders:
+        start_encoder(encoder)
+    table = encoders[0].embed.token.weight  # any generator shares it
+    vectors = torch.from_numpy(corpus.neighbour_vectors(table.shape[1]))
+    table *= RANDOM_SHARE
+    table[: len(vectors), : vectors.shape[1]] += TOKEN_VECTOR_LENGTH * vectors
+    if encoders[0].embed.scheme == "absolute":
+        _start_as_waves(encoders[0].embed.position.weight, float(table.std()))
     for module in model.modules():
         if isinstance(module, MaskedTokenHead):
-            # A small corpus may not fill the vocabulary.
-            unused = len(module.bias) - len(frequencies)
-            module.bias.copy_(torch.from_numpy(np.log(np.pad(frequencies, (0, unused), "minimum"))))
-        if isinstance(module, Encoder):
-            start_encoder(module)
+            unused = len(module.bias) - len(corpus.frequencies)  # a small corpus leaves some over
+            module.bias.copy_(
+                torch.from_numpy(np.log(np.pad(corpus.frequencies, (0, unused), "minimum")))
+            )
 
 
 @torch.no_grad()
 def start_encoder(encoder: Encoder) -> None:
+    """The part that needs no corpus."""
     if encoder.embed.scheme == "absolute":
         _start_as_waves(encoder.embed.position.weight, encoder.init_std)
     if not encoder.wiring.pre_norm:

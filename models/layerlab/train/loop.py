@@ -44,8 +44,9 @@ class Trainer:
         device: Device,
         loss: Loss | None = None,
         skip_non_finite: bool = False,
+        replayable: bool = True,
     ) -> None:
-        """Without a `loss`, calling the model gives it."""
+        """Without a `loss`, calling the model gives it. A `replayable` one has no control flow."""
         self.model, self.batches, self.settings = model, batches, settings
         self.steps, self.seed, self.device = steps, seed, device
         self.skip_non_finite = skip_non_finite
@@ -55,7 +56,7 @@ class Trainer:
         self.parameters = list(model.parameters())
         self.rate_factor = torch.ones((), device=device.torch_device)
         self.step, self.pieces = 0, self.team.size
-        replayable = device.is_gpu and not skip_non_finite and self.team.size == 1
+        replayable = replayable and device.is_gpu and self.team.size == 1
         self._learn_from = Replayer(self._learn) if replayable else self._learn
 
     def advance(self, until: int) -> None:

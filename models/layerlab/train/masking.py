@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.vocabulary import FIRST_TEXT_ID, MASK
+from ..data.vocabulary import Specials
 from ..study.training_settings import Recipe
 
 HELD_OUT_MASK_RATE = 0.15
@@ -14,6 +14,12 @@ SPAN_LENGTH_MODULUS = 10
 MAX_SPANS = 100
 
 
+class Vocabulary:
+    def __init__(self, size: int, specials: Specials) -> None:
+        self.specials, self.is_text = specials, ~np.isin(np.arange(size), specials)
+        self.text_ids = np.flatnonzero(self.is_text)
+
+
 class Masked(NamedTuple):
     ids: np.ndarray  # [rows, length], corrupted
     selected: np.ndarray  # indices into the flattened rows
@@ -21,14 +27,13 @@ class Masked(NamedTuple):
 
 
 def mask_for_training(
-    rows: np.ndarray, recipe: Recipe, share_done: float, vocab_size: int, rng: np.random.Generator
+    rows: np.ndarray, recipe: Recipe, rate: float, vocabulary: Vocabulary, rng: np.random.Generator
 ) -> Masked:
     choose = _choose_spans if recipe.masking == "span" else _choose_tokens
-    selected, draws = choose(rows, mask_rate_at(recipe, share_done), rng)
-    targets = rows.ravel()[selected]
-    shown = np.where(draws < recipe.keep_share, targets, MASK)
+    selected, draws = choose(vocabulary.is_text[rows], rate, rng)
+    shown = np.where(draws < recipe.keep_share, rows.ravel()[selected], vocabulary.specials.mask)
     randomized = draws >= 1 - recipe.random_share
-    shown[randomized] = rng.integers(FIRST_TEXT_ID, vocab_size, randomized.sum())
+    shown[randomized] = rng.choice(vocabulary.text_ids, randomized.sum())
     return _masked(rows, selected, shown)
 
 
@@ -39,9 +44,10 @@ def mask_rate_at(recipe: Recipe, share_done: float) -> float:
     return recipe.mask_rate + (last - recipe.mask_rate) * stage / (RATE_STAGES - 1)
 
 
-def mask_held_out(rows: np.ndarray, rng: np.random.Generator) -> Masked:
+def mask_held_out(rows: np.ndarray, vocabulary: Vocabulary, rng: np.random.Generator) -> Masked:
     """The same masks for every model and recipe, so that losses can be compared."""
-    return _masked(rows, _choose_tokens(rows, HELD_OUT_MASK_RATE, rng)[0], MASK)
+    selected, _ = _choose_tokens(vocabulary.is_text[rows], HELD_OUT_MASK_RATE, rng)
+    return _masked(rows, selected, vocabulary.specials.mask)
 
 
 def _masked(rows: np.ndarray, selected: np.ndarray, shown: np.ndarray | int) -> Masked:
@@ -51,29 +57,29 @@ def _masked(rows: np.ndarray, selected: np.ndarray, shown: np.ndarray | int) -> 
 
 
 def _choose_tokens(
-    rows: np.ndarray, rate: float, rng: np.random.Generator
+    is_text: np.ndarray, rate: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions, and for each a uniform draw that decides what is shown there."""
-    maskable = np.flatnonzero(rows >= FIRST_TEXT_ID)
+    maskable = np.flatnonzero(is_text)
     # A count that depends on the shape alone lets the kernels for the logits be reused.
-    count = min(len(maskable), max(1, round(rate * rows.size)))
+    count = min(len(maskable), max(1, round(rate * is_text.size)))
     return np.sort(rng.choice(maskable, count, replace=False)), rng.random(count)
 
 
 def _choose_spans(
-    rows: np.ndarray, rate: float, rng: np.random.Generator
+    is_text: np.ndarray, rate: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """LTG-BERT's spans, for all rows at once. One draw decides for a whole span."""
-    maskable, columns = rows >= FIRST_TEXT_ID, np.arange(rows.shape[1])
-    wanted = rng.binomial(maskable.sum(1), rate)
-    draws = np.full(rows.shape, np.nan)
+    rows, columns = len(is_text), np.arange(is_text.shape[1])
+    wanted = rng.binomial(is_text.sum(1), rate)
+    draws = np.full(is_text.shape, np.nan)
     for _ in range(MAX_SPANS):
         short = (~np.isnan(draws)).sum(1) < wanted
         if not short.any():
             break
-        lengths = rng.geometric(SPAN_END_PROBABILITY, (len(rows), 1)) % SPAN_LENGTH_MODULUS
+        lengths = rng.geometric(SPAN_END_PROBABILITY, (rows, 1)) % SPAN_LENGTH_MODULUS
         starts = rng.integers(1 - lengths, len(columns) + lengths)
-        covered = short[:, None] & maskable & (columns >= starts) & (columns < starts + lengths)
-        draws = np.where(covered, rng.random((len(rows), 1)), draws)
+        covered = short[:, None] & is_text & (columns >= starts) & (columns < starts + lengths)
+        draws = np.where(covered, rng.random((rows, 1)), draws)
     selected = np.flatnonzero(~np.isnan(draws))
     return selected, draws.ravel()[selected]

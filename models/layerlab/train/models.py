@@ -7,12 +7,12 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..files import write_text
+from ..nn.encoder import Encoder
 from ..nn.spec import Architecture, Shape
-from ..study.stages import ModelStage
+from ..study.artifacts import Stored
+from ..study.stages import ARCHITECTURE_FILE, WEIGHTS_FILE, ModelStage
 from ..study.training_settings import Recipe
 from .checkpoints import load_tensors
-
-WEIGHTS_FILE = "weights.safetensors"
 
 
 def shape_of(settings: ModelStage) -> Shape:
@@ -29,6 +29,12 @@ def write_architecture(path: Path, architecture: Architecture) -> None:
 
 def read_architecture(path: Path) -> Architecture:
     return Architecture.parse(yaml.safe_load(path.read_bytes()))
+
+
+def new_encoder(source: Stored) -> Encoder:
+    """An untrained one, of the architecture and shape that an artifact has."""
+    shape = Shape(vocab_size=source.settings["vocab_size"], **source.settings["size"])
+    return Encoder(read_architecture(source.folder / ARCHITECTURE_FILE), shape)
 
 
 def load_weights(folder: Path, tokenizer_sha256: str) -> dict[str, Tensor]:

@@ -1,6 +1,7 @@
 """The pretrain stage: every rate starts, and the best on the `search` split runs to the end."""
 
 import math
+from itertools import product
 from statistics import fmean
 from typing import Any
 
@@ -9,10 +10,11 @@ import pyarrow as pa
 import torch
 
 from ..data.parquet import write_table
+from ..errors import InputError
 from ..nn.costs import measure, training_flops
 from ..nn.encoder import Encoder, set_dropout
 from ..study.artifacts import Artifact
-from ..study.stages import ARCHITECTURE_FILE, PretrainStage
+from ..study.stages import ARCHITECTURE_FILE, WEIGHTS_FILE, PretrainStage, weights_at
 from .batches import Batch, Corpus
 from .checkpoints import ResumePoint, save_tensors
 from .compilation import WORTHWHILE_FLOPS, compile_layers
@@ -21,9 +23,10 @@ from .findings import layer_weights, losses_by_row
 from .head_start import give_head_start
 from .loop import Trainer
 from .masking import mask_rate_at
-from .models import WEIGHTS_FILE, init_std, read_architecture, shape_of, write_architecture
+from .models import init_std, read_architecture, shape_of, write_architecture
 from .objectives import OBJECTIVES, Objective
 from .resumable import ResumableRun, evenly_spaced
+from .team import Team
 
 CURVE_SCHEMA = pa.schema(
     {
@@ -44,15 +47,25 @@ class Pretraining:
     def __init__(self, artifact: Artifact[PretrainStage]) -> None:
         settings, inputs = artifact.settings, artifact.inputs
         self.artifact, self.settings, self.recipe = artifact, settings, settings.recipe
-        self.device = find_device()
+        self.device, self.team = find_device(), Team.current()
+        if self.recipe.batch_size * self.recipe.length < self.team.size * (
+            self.recipe.final_length or self.recipe.length
+        ):
+            raise InputError(f"a step has fewer rows than the {self.team.size} processes")
         file = inputs["architecture"].folder / settings.architecture_file
         self.architecture = read_architecture(file)
-        self.corpus = Corpus(inputs["tokens"], self.recipe, settings.seed, self.device)
-        self.steps = self.settings.tokens // self.corpus.step_tokens
-        self.measured_steps = evenly_spaced(self.steps, self.recipe.curve_points)
+        size = inputs["tokens"].facts["tokens"]["train"]
+        self.budget = settings.tokens or round((settings.epochs or 0) * size)
+        self.corpus = Corpus(inputs["tokens"], self.recipe, self.budget, settings.seed, self.device)
+        self.steps = self.corpus.steps
+        if late := [tokens for tokens in settings.keep_at if tokens > self.budget]:
+            raise InputError(f"pretrain.keep_at: {late[0]:,} is past the budget of {self.budget:,}")
+        self.kept_steps = {n: max(1, n // self.corpus.step_tokens) for n in settings.keep_at}
+        curve_steps = evenly_spaced(self.steps, self.recipe.curve_points)
+        self.measured_steps = sorted({*curve_steps, *self.kept_steps.values()})
         recipe, shape = self.recipe, shape_of(settings)
         self.costs = measure(self.architecture, shape, recipe.length)
-        self.flops = settings.tokens * fmean(
+        self.flops = self.budget * fmean(
             training_flops(
                 measure(self.architecture, shape, self.corpus.row_length(share)),
                 shape,
@@ -60,17 +73,20 @@ class Pretraining:
             )
             for share in np.linspace(0.005, 0.995, 100).tolist()
         )
+        self.compiled = self.device.is_gpu and self.flops > WORTHWHILE_FLOPS
 
     def run(self) -> dict[str, Any]:
         recipe, folder = self.recipe, self.artifact.folder
         trials = {lr: self._trial(lr) for lr in recipe.lr} if len(recipe.lr) > 1 else {}
         diverged_rates = []
         for lr in sorted(trials, key=lambda rate: trials[rate]["loss"]) or recipe.lr:
-            model, run = self._start(lr)
+            model, run = self.start(lr)
             run.run_through(self.measured_steps)
             if not run.diverged_at:
                 break
             diverged_rates.append(lr)  # a rate may start best and fail later
+        if not self.team.leads:
+            return {}
 
         curves = {rate: trial["curve"] for rate, trial in trials.items()} | {lr: run.curve}
         points = [{"lr": rate, **point} for rate, curve in curves.items() for point in curve]
@@ -92,21 +108,26 @@ class Pretraining:
         }
         if run.diverged_at:
             return facts
-        self._store(model)
+        self._store(model, lr)
         if recipe.objective != "mlm":  # a discriminator has no MLM loss
             return facts
-        search = self.corpus.curve_batches(self.steps, self.steps)
+        search = self.corpus.curve_batches(self.steps)
         return facts | {
             "search_loss": run.curve[-1]["loss"],
             "unigram_loss": self.corpus.unigram_loss(search),
             "test_loss": self._test(model),
         }
 
-    def _store(self, model: Objective) -> None:
-        folder, tokenizer = self.artifact.folder, self.corpus.tokens.facts["tokenizer"]
-        save_tensors(folder / WEIGHTS_FILE, model.kept().state_dict(), {"tokenizer": tokenizer})
+    def _store(self, model: Objective, lr: float) -> None:
+        self._save_weights(model, WEIGHTS_FILE)
         if table := layer_weights(model.kept()):
-            write_table(folder / "layer_weights.parquet", table)
+            write_table(self.artifact.folder / "layer_weights.parquet", table)
+        for tokens, loser in product(self.kept_steps, set(self.recipe.lr) - {lr}):
+            (self.artifact.folder / weights_at(tokens, loser)).unlink(missing_ok=True)
+
+    def _save_weights(self, model: Objective, name: str) -> None:
+        notes = {"tokenizer": self.corpus.tokens.facts["tokenizer"]}
+        save_tensors(self.artifact.folder / name, model.kept().state_dict(), notes)
 
     def _test(self, model: Objective) -> float:
         rows = losses_by_row(model.language_model, self.corpus.held_out("test"), self.device)
@@ -116,7 +137,7 @@ class Pretraining:
     def _trial(self, lr: float) -> dict[str, Any]:
         """The start of the full run at this rate, saved so that the winner can carry on from it."""
         end = max(1, round(self.recipe.trial_share * self.steps))
-        _, run = self._start(lr)
+        _, run = self.start(lr)
         if run.trainer.step < end:
             run.run_through([*(step for step in self.measured_steps if step < end), end])
             if not run.diverged_at:
@@ -124,36 +145,43 @@ class Pretraining:
         loss = next((point["loss"] for point in run.curve if point["step"] == end), math.inf)
         return {"loss": loss, "curve": run.curve, "seconds": run.seconds}
 
-    def _start(self, lr: float) -> tuple[Objective, ResumableRun]:
+    def start(self, lr: float) -> tuple[Objective, ResumableRun]:
         settings, recipe, corpus = self.settings, self.recipe, self.corpus
         torch.manual_seed(settings.seed)
         model = OBJECTIVES[recipe.objective](
             Encoder(self.architecture, shape_of(settings), init_std(recipe))
         )
         if recipe.head_start:
-            give_head_start(model, corpus.frequencies)
-        set_dropout(model, corpus.dropout(settings.tokens))
-        if self.device.is_gpu and self.flops > WORTHWHILE_FLOPS:
+            give_head_start(model, corpus)
+        set_dropout(model, corpus.dropout)
+        if self.compiled:
             compile_layers(model)
         trainer = Trainer(
             model.to(self.device.torch_device),
-            lambda step, pieces: corpus.training(step, step / self.steps, pieces),
+            corpus.training,
             recipe,
             lr=lr,
             steps=self.steps,
             seed=settings.seed,
             device=self.device,
         )
+
+        def measure_and_keep() -> float:
+            for tokens, step in self.kept_steps.items():
+                if step == trainer.step and self.team.leads:
+                    self._save_weights(model, weights_at(tokens, lr))
+            return self.held_out_loss(model, corpus.curve_batches(trainer.step))
+
         return model, ResumableRun(
             f"{self.artifact.label} at rate {lr:g}",
             trainer,
             corpus.step_tokens,
-            lambda: self._held_out_loss(model, corpus.curve_batches(trainer.step, self.steps)),
+            measure_and_keep,
             ResumePoint(self.artifact.folder, f"lr{lr}"),
         )
 
     @torch.no_grad()
-    def _held_out_loss(self, model: Objective, batches: list[Batch]) -> float:
+    def held_out_loss(self, model: Objective, batches: list[Batch]) -> float:
         with self.device.autocast():
             losses = model.eval().held_out_losses(batches, self.corpus.frequencies)
         return float(self.device.fetch(torch.stack(losses).sum()))

@@ -29,7 +29,7 @@ class ResumableRun:
         self.curve: list[dict[str, Any]] = []
         self.seconds = 0.0
         self.diverged_at: int | None = None
-        if saved := resume.load():
+        if saved := trainer.team.from_leader(resume.load() if trainer.team.leads else None):
             tensors, notes = saved
             trainer.restore(tensors)
             self.curve, self.seconds = notes["curve"], notes["seconds"]
@@ -44,21 +44,23 @@ class ResumableRun:
                 while trainer.step < stop:
                     self._advance(min(stop, trainer.step + self._steps_between_pauses()), stop)
                     loss = f"held-out loss {self.curve[-1]['loss']:.3f}" if self.curve else None
-                    progress.update(trainer.step * tokens, loss)
+                    if trainer.team.leads:
+                        progress.update(trainer.step * tokens, loss)
         except DivergedError as error:  # the resume point keeps the last good state
             log.warning("%s: %s", self.label, error)
             self.diverged_at = error.step
 
     def _steps_between_pauses(self) -> int:
         """Slow steps pause one by one, so that checkpoints keep to their interval."""
-        return STEPS_BETWEEN_CHECKS if self.seconds < self.trainer.step else 1
+        quick = self.trainer.team.from_leader(self.seconds < self.trainer.step)
+        return STEPS_BETWEEN_CHECKS if quick else 1
 
     def _advance(self, until: int, next_measurement: int) -> None:
         started = time.perf_counter()
         self.trainer.advance(until)
         self.seconds += time.perf_counter() - started
         if until == next_measurement:
-            loss = self.measure()
+            loss = self.trainer.team.from_leader(self.measure())
             if not math.isfinite(loss) and not self.trainer.skip_non_finite:
                 raise DivergedError(until)
             self.curve.append(
@@ -73,7 +75,8 @@ class ResumableRun:
             self.save()
 
     def save(self) -> None:
-        self.resume.save(self.trainer.state(), {"curve": self.curve, "seconds": self.seconds})
+        if self.trainer.team.leads:
+            self.resume.save(self.trainer.state(), {"curve": self.curve, "seconds": self.seconds})
 
 
 def evenly_spaced(steps: int, count: int) -> list[int]:

@@ -1,0 +1,1 @@
+"""layerlab against its peers. Run `python -m benchmarks --help`."""

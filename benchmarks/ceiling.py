@@ -1,0 +1,44 @@
+"""Each zoo model's FLOP/s as a share of a large matrix product's."""
+
+from collections.abc import Callable
+from statistics import median
+
+import torch
+
+from layerlab.study.inputs import zoo_names
+from layerlab.train.device import find_device
+from layerlab.train.pretrain import Pretraining
+
+from .harness import Bench, in_turns, seconds_of, spread
+from .throughput import meter, our_trainer, pretraining
+
+DISTINCT_MODELS = [name for name in zoo_names() if name != "electra"]  # the same as bert
+
+
+def product_meter() -> Callable[[], float]:
+    device = find_device()
+    side = 8192 if device.is_gpu else 2048
+    matrix = torch.randn(side, side, dtype=device.dtype, device=device.torch_device)
+
+    def products() -> None:
+        [matrix @ matrix for _ in range(8)][-1][0, 0].item()
+
+    products()
+    return lambda: 8 * 2 * side**3 / seconds_of(products)
+
+
+def report_share(name: str, job: Pretraining, tokens: Callable[[], float]) -> list[float]:
+    """Returns its tokens a second."""
+    results = in_turns({"model": tokens, "product": product_meter()}, 3)
+    ceiling = median(results["product"])
+    shares = [100 * speed * job.flops / job.budget / ceiling for speed in results["model"]]
+    speeds = f"{spread(results['model'], 0)} tokens/s"
+    print(f"  {name}: {speeds}; {spread(shares)}% of {ceiling / 1e12:.3g} TFLOP/s", flush=True)
+    return results["model"]
+
+
+def run(bench: Bench) -> None:
+    print(f"medium, 4,096 tokens a step, AdamW, on {find_device().describe()}")
+    for name in DISTINCT_MODELS:
+        job = pretraining(bench, name, "medium", optimizer="adamw", batch_size=32)
+        report_share(name, job, meter(our_trainer(job), job, 1))

@@ -1,0 +1,108 @@
+"""Commands that run a study or part of one. Every Snakemake rule calls `stage` or `leaderboard`."""
+
+import os
+from typing import Annotated
+
+import typer
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..study import disk
+from ..study.execute import run_jobs
+from ..study.load import PIPELINE
+from ..study.stages import STAGES
+from ..study.staleness import refuse_stale
+from . import StudyFile, plan_of
+
+PROFILES = PIPELINE / "workflow" / "profiles"
+
+
+def run(study: StudyFile, context: typer.Context) -> None:
+    """Run a study to its leaderboard, in this folder. Further options go to Snakemake."""
+    from snakemake.cli import main as snakemake
+
+    results = plan_of(study).results
+    results.mkdir(parents=True, exist_ok=True)
+    # Snakemake's own lock outlives a kill and has to be removed by hand; this one does not.
+    options = ["--configfile", str(study), "--nolock", "--rerun-incomplete"]
+    options += ["--snakefile", str(PIPELINE / "Snakefile")]
+    if not {"--profile", "--executor"} & {option.partition("=")[0] for option in context.args}:
+        options += ["--cores", "all"]
+    for option in context.args:
+        shipped = options[-1] == "--profile" and not os.path.exists(option)  # noqa: PTH110
+        options.append(
+            str(PROFILES / option) if shipped and (PROFILES / option).is_dir() else option
+        )
+    try:
+        with FileLock(results / ".lock", blocking=False):
+            snakemake(options)
+    except Timeout:
+        raise InputError(f"a study is already running in {results}") from None
+
+
+def jobs(study: StudyFile) -> None:
+    """List a study's jobs, in an order in which they can be run."""
+    for job in plan_of(study).jobs.values():
+        print(job.stage, job.name, "done" if job.finished else "to-do")
+
+
+def stage(
+    study: StudyFile,
+    names: Annotated[
+        list[str], typer.Argument(help="Stages such as pretrain, names from `jobs`, or all.")
+    ],
+    threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
+    together: Annotated[
+        int, typer.Option(min=1, max=32, help="Jobs that share a GPU at once.")
+    ] = 1,
+) -> None:
+    """Run stages or jobs of a study, without Snakemake."""
+    if threads:  # read when torch and tokenizers start their pools, which has not happened yet
+        os.environ.update(
+            dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), str(threads))
+        )
+    if together > 1:  # by default, streams share eight hardware queues
+        os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
+    plan = plan_of(study)
+    if unknown := set(names) - {"all", *STAGES, *plan.jobs}:
+        raise InputError(
+            f"{study} has no stage or job {min(unknown)!r}. If an input file or the code has "
+            "changed since the run began, start it again; finished work is kept."
+        )
+    chosen = [job for job in plan.jobs.values() if {"all", job.stage, job.name} & set(names)]
+    refuse_stale(chosen, plan.jobs.values())
+    disk.claim(plan)
+    run_jobs(chosen, plan.study.plugins, together)
+    if "all" in names:
+        leaderboard(study)
+
+
+def leaderboard(study: StudyFile) -> None:
+    """Write a study's tables and page from its finished stages."""
+    from ..report.leaderboard import write_leaderboard
+
+    plan = plan_of(study)
+    refuse_stale(plan.jobs.values(), plan.jobs.values())
+    write_leaderboard(plan)
+
+
+def clean(
+    delete: Annotated[bool, typer.Option("--delete", help="Remove the unused artifacts.")] = False,
+) -> None:
+    """Show this folder's disk use, and what no study in results/ refers to any more."""
+    found = disk.survey()
+    print(f"{'stage':<14}{'in use':>18}{'unused':>18}")
+    for name in dict.fromkeys(entry.folder.parent.name for entry in found):
+        mine = [entry for entry in found if entry.folder.parent.name == name]
+        sizes = [[entry.bytes for entry in mine if entry.used == used] for used in (True, False)]
+        print(f"{name:<14}" + "".join(f"{len(x):>8} {_size(sum(x)):>9}" for x in sizes))
+    unused = [entry for entry in found if not entry.used]
+    if delete:
+        print(f"Freed {_size(sum(entry.bytes for entry in unused if disk.remove(entry.folder)))}.")
+    elif unused:
+        print(f"`layerlab clean --delete` frees {_size(sum(entry.bytes for entry in unused))}.")
+
+
+def _size(count: int) -> str:
+    return tqdm.format_sizeof(count, "B")

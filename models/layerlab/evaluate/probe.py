@@ -1,0 +1,88 @@
+"""The probe stage: which sentence of each minimal pair has the higher pseudo-log-likelihood."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from ..data.pairs import PAIRS_FILE
+from ..data.parquet import write_table
+from ..data.vocabulary import Frame, load_tokenizer
+from ..progress import Progress
+from ..study.artifacts import Artifact, Stored
+from ..train.device import Device, find_device
+from .backbones import language_model, max_length
+from .outputs import PREDICTIONS_FILE
+
+BATCH_TOKENS = {"cpu": 4096, "cuda": 2**18}
+
+
+def build(artifact: Artifact[Any]) -> dict[str, Any]:
+    source, tokenizer = artifact.inputs["model"].stored, artifact.inputs["tokenizer"].stored
+    if source.facts.get("status") == "diverged":
+        return {"status": "diverged"}
+    if source.facts.get("predicts_tokens") is False:
+        return {"status": "no head"}
+    started, device = time.perf_counter(), find_device()
+    pairs = pq.read_table(artifact.inputs["pairs"].folder / PAIRS_FILE)
+    model = language_model(source, tokenizer).to(device.torch_device)
+    sentences = pairs["good"].to_pylist() + pairs["bad"].to_pylist()
+    scorer = PseudoLikelihood(model, tokenizer, max_length(source), device)
+    good, bad = np.split(scorer(sentences, artifact.label), 2)
+    table = pairs.select(["paradigm", "phenomenon"])
+    for name, values in {
+        "good": good,
+        "bad": bad,
+        "correct": (1 + np.sign(good - bad)) / 2,
+    }.items():
+        table = table.append_column(name, [values])
+    write_table(artifact.folder / PREDICTIONS_FILE, table)
+    seconds = time.perf_counter() - started
+    return {"status": "trained", "truncated": scorer.truncated, "seconds": seconds}
+
+
+class PseudoLikelihood:
+    """The sum of each token's log-probability when it alone is masked (Salazar et al., 2020)."""
+
+    def __init__(self, model: nn.Module, source: Stored, longest: int, device: Device) -> None:
+        self.model, self.device, self.truncated = model.eval(), device, 0
+        self.tokenizer, self.mask = load_tokenizer(source.folder), source.facts["specials"]["mask"]
+        self.frame = Frame(self.tokenizer, 1)
+        self.room = longest - self.frame.added
+        self.first = [text for text, _, _ in self.frame.slots].index(0)
+
+    def __call__(self, sentences: Sequence[str], label: str) -> np.ndarray:
+        encodings = self.tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
+        self.truncated = sum(len(encoding) > self.room for encoding in encodings)
+        texts = [tuple(encoding.ids[: self.room]) for encoding in encodings]
+        by_length = defaultdict(list)  # so nothing is padded, and equal sentences tie exactly
+        for text in filter(None, dict.fromkeys(texts)):
+            by_length[len(text)].append(text)
+        scores: dict[tuple[int, ...], float] = {(): 0}
+        progress = Progress(label, sum(map(len, by_length.values())), "sentences")
+        for length, found in by_length.items():
+            ids = np.array([self.frame.around([list(text)])[0] for text in found])
+            scores.update(zip(found, self._score(ids, length), strict=True))
+            progress.update(len(scores))
+        return np.array([scores[text] for text in texts])
+
+    @torch.no_grad()
+    def _score(self, ids: np.ndarray, length: int) -> np.ndarray:
+        sentences, losses = self.device.tensor(ids), []
+        rows = max(1, BATCH_TOKENS[self.device.torch_device.type] // ids.shape[1])
+        with self.device.autocast():
+            for copies in torch.arange(len(ids) * length, device=sentences.device).split(rows):
+                batch = sentences[copies // length]
+                masked = (copies - copies[0]) * ids.shape[1] + self.first + copies % length
+                targets = batch.take(masked)
+                logits = self.model(
+                    batch.flatten().index_fill(0, masked, self.mask).view_as(batch), masked
+                )
+                losses.append(F.cross_entropy(logits.float(), targets, reduction="none"))
+        return -self.device.fetch(torch.cat(losses)).view(-1, length).sum(1).numpy()

@@ -1,0 +1,73 @@
+"""The tfidf stage: a linear model on n-grams, the baseline that a practitioner has to beat."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from ..data.parquet import write_table
+from ..data.tasks import texts_of
+from ..study.artifacts import Artifact
+from ..study.stages import TfidfStage
+from .metrics import score
+from .outputs import PREDICTIONS_FILE, prediction_table
+
+PENALTIES = (3, 1, 0.3, 0.1, 0.03)
+MAX_FEATURES = 100_000  # of each kind
+
+
+def build(artifact: Artifact[TfidfStage]) -> dict[str, Any]:
+    started, task = time.perf_counter(), artifact.inputs["task"]
+    tables = {
+        name: pq.read_table(task.folder / f"{name}.parquet") for name in task.facts["examples"]
+    }
+    features, classes = _features(tables), len(task.facts["classes"])
+    labels = {name: table["label"].to_numpy() for name, table in tables.items()}
+    warnings.simplefilter("ignore", ConvergenceWarning)  # each fit carries on from the one before
+    model = LogisticRegression(warm_start=True, max_iter=60) if classes else Ridge()
+    fits = []
+    for penalty in PENALTIES:
+        model.set_params(**{"C": 1 / penalty} if classes else {"alpha": penalty})
+        model.fit(features["train"], labels["train"])
+        guesses = {
+            name: model.predict(found) for name, found in features.items() if name != "train"
+        }
+        metrics = [artifact.settings.metric]
+        (held_back,) = score(metrics, labels["held_back"], guesses["held_back"], classes)
+        fits.append((float(held_back), penalty, guesses))
+    best, penalty, guesses = max(fits, key=lambda fit: fit[0])
+    predictions = [
+        prediction_table(split, labels[split], {"prediction": guesses[split]})
+        for split in task.facts["reported"]
+    ]
+    write_table(artifact.folder / PREDICTIONS_FILE, pa.concat_tables(predictions))
+    seconds = time.perf_counter() - started
+    return {"status": "trained", "held_back": best, "penalty": penalty, "seconds": seconds}
+
+
+def _features(tables: Mapping[str, pa.Table]) -> dict[str, sparse.csr_matrix]:
+    """Of words and of characters, which serve scripts without spaces. A pair adds its overlap."""
+    texts = {name: list(zip(*texts_of(table), strict=True)) for name, table in tables.items()}
+    parts: dict[str, list[Any]] = {name: [] for name in tables}
+    new = partial(TfidfVectorizer, sublinear_tf=True, max_features=MAX_FEATURES, dtype=np.float32)
+    for vectorizer in (
+        new(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]"),
+        new(ngram_range=(2, 4), analyzer="char_wb"),
+    ):
+        vectorizer.fit(text for column in texts["train"] for text in column)
+        for name, columns in texts.items():
+            sides = [vectorizer.transform(column) for column in columns]
+            if len(sides) == 2:
+                shared = sides[0].multiply(sides[1])
+                sides += [shared.sqrt(), sparse.csr_matrix(shared.sum(1))]
+            parts[name] += sides
+    return {name: sparse.hstack(found, format="csr") for name, found in parts.items()}

@@ -1,0 +1,1 @@
+"""Code that an exported folder carries beside the files of `nn`."""

@@ -1,0 +1,109 @@
+"""The outside stage, which stores a transformers encoder, and our interfaces to that encoder."""
+
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForMaskedLM,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+)
+
+from ..errors import InputError
+from ..nn.encoder import count_parameters
+from ..study.artifacts import Artifact, Stored
+from ..study.digests import file_sha256
+from ..study.stages import TOKENIZER_FILE, OutsideStage
+
+transformers.logging.set_verbosity_error()  # a new head is no cause for a warning here
+transformers.logging.disable_progress_bar()
+
+
+def build(artifact: Artifact[OutsideStage]) -> dict[str, Any]:
+    """A copy, so that later stages need no network and an update on the hub changes nothing."""
+    source, files = artifact.settings.source, artifact.settings.files
+    name = source.hub or str(next(iter(files.values())).parent)
+    options = {"revision": source.revision, "trust_remote_code": source.trust_remote_code}
+    try:
+        config = AutoConfig.from_pretrained(name, **options)
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        model, predicts_tokens = _with_its_head(name, config, options)
+    except (OSError, ValueError) as error:
+        hint = "\nIf you trust its code, add `trust_remote_code: true`." * (
+            "remote_code" in str(error)
+        )
+        raise InputError(f"cannot load model {name}: {str(error).splitlines()[0]}{hint}") from None
+    if not tokenizer.is_fast or tokenizer.pad_token_id is None or config.is_encoder_decoder:
+        raise InputError(
+            f"model {name} is not an encoder with a fast tokenizer and a padding token"
+        )
+    longest = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512))
+    if artifact.settings.longest > longest:
+        raise InputError(f"model {name} takes {longest} tokens at most; lower `max_length`")
+    model.save_pretrained(artifact.folder)
+    tokenizer.save_pretrained(artifact.folder)
+    return {
+        "parameters": count_parameters(model),
+        "revision": getattr(config, "_commit_hash", None),
+        "max_length": longest,
+        "predicts_tokens": predicts_tokens and tokenizer.mask_token_id is not None,
+        "takes_segments": "token_type_ids" in tokenizer.model_input_names,
+        "specials": {"pad": tokenizer.pad_token_id, "mask": tokenizer.mask_token_id},
+        "content": [file_sha256(artifact.folder / TOKENIZER_FILE)]
+        + [file_sha256(path) for path in sorted(artifact.folder.glob("*.safetensors"))],
+    }
+
+
+def _with_its_head(name: str, config: Any, options: dict[str, Any]) -> tuple[Any, bool]:
+    """The model, and whether it came with a trained head for masked tokens."""
+    options = options | {"use_safetensors": True}  # nothing is unpickled
+    has_class = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    if has_class or "AutoModelForMaskedLM" in getattr(config, "auto_map", {}):
+        model, info = AutoModelForMaskedLM.from_pretrained(
+            name, output_loading_info=True, **options
+        )
+        if not info["missing_keys"]:
+            # The class for masked tokens leaves out the trained pooler, which classifiers use.
+            if pooler := getattr(AutoModel.from_pretrained(name, **options), "pooler", None):
+                model.base_model.pooler = pooler
+            return model, True
+    return AutoModel.from_pretrained(name, **options), False
+
+
+def load_outside(source: Stored, kind: Any, **changes: object) -> Any:
+    trusted = source.settings["source"]["trust_remote_code"]
+    return kind.from_pretrained(
+        source.folder, trust_remote_code=trusted, dtype=torch.float32, **changes
+    )
+
+
+class OutsideClassifier(nn.Module):
+    """With its own head and dropout."""
+
+    def __init__(self, source: Stored, outputs: int) -> None:
+        super().__init__()
+        self.takes_segments = source.facts["takes_segments"]
+        self.model = load_outside(source, AutoModelForSequenceClassification, num_labels=outputs)
+        self.train()
+
+    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+        extra = {"token_type_ids": segments} if self.takes_segments else {}
+        return self.model(input_ids=ids, attention_mask=mask.long(), **extra).logits
+
+
+class OutsideLanguageModel(nn.Module):
+    def __init__(self, source: Stored) -> None:
+        super().__init__()
+        self.model = load_outside(source, AutoModelForMaskedLM)
+
+    def forward(self, ids: Tensor, selected: Tensor) -> Tensor:
+        def keep_selected(module: nn.Module, inputs: object, output: Any) -> None:
+            output["last_hidden_state"] = output[0].flatten(0, 1)[selected, None]
+
+        with self.model.base_model.register_forward_hook(keep_selected):  # spares the head the rest
+            logits = self.model(input_ids=ids).logits
+        return logits[:, 0] if logits.shape[1] == 1 else logits.flatten(0, 1)[selected]

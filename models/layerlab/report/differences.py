@@ -1,0 +1,43 @@
+"""Each model's paired differences from the baseline."""
+
+import math
+
+import pandas as pd
+
+from ..study.plan import Plan
+from .estimates import ALPHA, Estimate
+from .scores import AVERAGE, MLM_LOSS, Scores
+
+COLUMNS = ["model", "baseline", "task", "difference", "ci_low", "ci_high", "verdict"]
+
+
+def baseline_row(plan: Plan) -> str:
+    """The model that `baseline` names or whose architecture it is, and else the first."""
+    study = plan.study
+    built = [model.name for model in study.own_models if model.architecture == study.baseline]
+    return (
+        study.baseline if study.baseline in plan.entrants else next(iter([*built, *plan.entrants]))
+    )
+
+
+def differences(plan: Plan, scores: Scores) -> pd.DataFrame:
+    """On the summaries and each task's headline. All intervals hold together (Bonferroni)."""
+    baseline = baseline_row(plan)
+    measures: dict[str, dict[str, Estimate]] = {
+        column.task: scores.estimates.get(column, {}) for column in (AVERAGE, MLM_LOSS)
+    }
+    measures |= {task.name: scores.headlines(task) for task in plan.study.tasks}
+    gaps = {
+        (model, task): estimate - by_model[baseline]
+        for task, by_model in measures.items()
+        for model, estimate in by_model.items()
+        if model not in (baseline, "majority") and baseline in by_model
+    }
+    gaps = {key: gap for key, gap in gaps.items() if math.isfinite(gap.mean)}
+    rows = []
+    for (model, task), gap in gaps.items():
+        mean, margin = gap.mean, gap.margin(ALPHA / len(gaps))
+        better = (mean < 0) == (task == MLM_LOSS.task)
+        verdict = "unclear" if abs(mean) <= margin else "better" if better else "worse"
+        rows.append((model, baseline, task, mean, mean - margin, mean + margin, verdict))
+    return pd.DataFrame(rows, columns=COLUMNS)

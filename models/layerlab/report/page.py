@@ -1,0 +1,69 @@
+"""What the page shows below its main table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ..study.plan import Plan
+from . import plots
+from .board import Board, Cell, shown
+from .scores import AVERAGE, MLM_LOSS
+
+
+def difference_table(plan: Plan, board: Board, differences: pd.DataFrame) -> dict[str, Any]:
+    titles = {AVERAGE.task: "Average", MLM_LOSS.task: "MLM loss"}
+    titles |= {task.name: task.shown for task in plan.study.tasks}
+    tasks = list(dict.fromkeys(differences["task"]))
+    cells = {
+        (row.model, row.task): Cell(
+            shown(row.difference, row.task, "+"),
+            shown(row.ci_high - row.difference, row.task),
+            mark=row.verdict,
+        )
+        for row in differences.itertuples()
+    }
+    return {
+        "baseline": next(iter(differences["baseline"]), None),
+        "count": len(differences),
+        "titles": [titles[task] for task in tasks],
+        "rows": {
+            model: [cells.get((model, task), Cell()) for task in tasks]
+            for model in board.models
+            if model in set(differences["model"])
+        },
+    }
+
+
+def cost_plots(board: Board, summary: pd.DataFrame, styles: plots.Styles) -> Iterator[str]:
+    costs = pd.DataFrame.from_dict(board.costs, orient="index")
+    for column, label in [(MLM_LOSS, "test loss"), (AVERAGE, "task average, %")]:
+        found = summary[summary["task"] == column.task].set_index("model").dropna(subset="mean")
+        points = found[["mean", "ci_low", "ci_high"]] * (1 if column == MLM_LOSS else 100)
+        for cost, unit in [("training_flops", "pretraining FLOPs"), ("parameters", "parameters")]:
+            if cost in costs and len(both := points.join(costs[cost].rename("cost")).dropna()) > 1:
+                yield plots.quality_against_cost(both, unit, label, styles)
+
+
+def heat_maps(weights: pd.DataFrame | None) -> list[str]:
+    if weights is None:
+        return []
+    return [
+        plots.layer_weights(rows.pivot_table("weight", "block", "source"), model)
+        for model, rows in weights.groupby("model", sort=False)
+    ]
+
+
+def phenomenon_tables(
+    plan: Plan, board: Board, found: pd.DataFrame | None
+) -> Iterator[dict[str, Any]]:
+    if found is None:
+        return
+    for probe in plan.study.probes:
+        if len(rows := found[found["task"] == probe.name]):
+            table = rows.pivot_table("accuracy", "phenomenon", "model")
+            yield {
+                "title": probe.shown,
+                "pairs": rows.groupby("phenomenon")["pairs"].first().to_dict(),
+                "table": table[[model for model in board.models if model in table]],
+            }

@@ -1,0 +1,33 @@
+# A layerlab study. Paths count from the folder that you run it in.
+name: mine # results go to results/mine/
+
+# Files, folders, globs, URLs, or {hub: owner/name}. Plain text, JSONL, CSV or Parquet.
+corpus: [texts]
+tokenizer: {vocab_size: 4096} # or your own: {file: tokenizer.json}
+
+size: tiny # for CPUs; with a GPU: small, medium or base
+
+# Zoo names, your own architecture files, or models from elsewhere such as
+# {hub: google-bert/bert-base-uncased}. `layerlab show lv-bert` draws one.
+models: [ltg-bert, elc-bert, lv-bert]
+baseline: ltg-bert # the others are compared with this one
+searches: [] # lv, op-nas, joint: each winner joins the leaderboard
+
+pretrain:
+  tokens: 6M # for each model; or, in passes over the corpus, `epochs: 3`
+  seeds: [0] # with three or more, ranks speak of backbones and not just of checkpoints
+
+tasks: # built in: cola, mnli, rte, mrpc, blimp
+  - name: mine
+    train: train.csv # CSV, TSV, JSONL or Parquet
+    text: text # the column with the text; for a pair, [first, second]
+    label: label
+    # dev: dev.csv # without it, a fifth of the training file is set aside
+    # group: author # rows that share this column's value stay on one side
+    # test: test.csv
+    # regression: true
+    # max_length: 256
+
+finetune:
+  epochs: 3
+  seeds: [0, 1, 2]

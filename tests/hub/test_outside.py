@@ -1,0 +1,122 @@
+"""transformers encoders as rows of the leaderboard, and minimal pairs against minicons."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+import transformers
+from minicons.scorer import MaskedLMScorer
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+from helpers import TOY_TASK, run, small_plan, write_pairs
+from layerlab.data import toy_language
+from layerlab.errors import InputError
+from layerlab.evaluate.examples import EncodedTexts
+from layerlab.hub.export import export
+from layerlab.hub.outside import load_outside
+from layerlab.report.leaderboard import write_leaderboard
+
+pytestmark = pytest.mark.usefixtures("workdir", "fp32")
+PAIRS = {"name": "blimp", "max_pairs": 6}
+
+
+def save_encoder(kind):
+    """With RoBERTa's framing and its special ids, which are not ours."""
+    words = [
+        "<s>",
+        "<pad>",
+        "</s>",
+        "<unk>",
+        *sorted(set(" ".join(toy_language.corpus(600)).split())),
+        "<mask>",
+    ]
+    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    roles = {"cls": "<s>", "sep": "</s>", "pad": "<pad>", "unk": "<unk>", "mask": "<mask>"}
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        model_max_length=40,
+        **{f"{role}_token": token for role, token in roles.items()},
+    ).save_pretrained("theirs")
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 32,
+    }
+    kind(kind.config_class(vocab_size=len(words), initializer_range=0.2, **sizes)).save_pretrained(
+        "theirs"
+    )
+    return {"hub": "theirs", "finetune": {"lr": 0.01, "epochs": 3}}
+
+
+def assert_scores_match(probe, scorer):
+    pairs = pd.read_parquet(probe.inputs["pairs"].folder / "pairs.parquet")
+    ours = pd.read_parquet(probe.folder / "predictions.parquet")
+    for side in ("good", "bad"):
+        theirs = scorer.sequence_score(pairs[side].tolist(), reduction=lambda x: x.sum().item())
+        assert ours[side].tolist() == pytest.approx(theirs, abs=1e-3)
+    assert ours["correct"].tolist()[5::6] == [0.5, 0.5]
+    assert set(ours["phenomenon"]) == {"argument_structure"}
+
+
+def test_an_outside_model_is_tuned_probed_and_marked():
+    write_pairs("blimp")
+    models = ["ltg-bert", save_encoder(transformers.RobertaForMaskedLM)]
+    task = TOY_TASK | {"max_train": 600, "dev": "train"}
+    plan = run(small_plan(models=models, tasks=[task, PAIRS], blimp_dir="blimp"))
+    theirs = plan.entrants["theirs"]
+    assert_scores_match(theirs.probed[0, "blimp"], MaskedLMScorer("theirs"))
+    assert theirs.finetuned[0, "toy"][0].facts["held_back"] > 0.7
+    framed = transformers.AutoTokenizer.from_pretrained("theirs")("el es", "la")["input_ids"]
+    assert EncodedTexts([("el es", "la")], theirs.source.stored, 7).ids[0].tolist() == framed
+
+    write_leaderboard(plan)
+    page = (plan.results / "leaderboard.html").read_text()
+    assert 'theirs<small class="flag">trained on other data' in page
+    board = pd.read_parquet(plan.results / "leaderboard.parquet").set_index(["model", "task"])[
+        "mean"
+    ]
+    assert board["theirs", "average"] == pytest.approx(board["theirs"][["toy", "blimp"]].mean())
+    assert board["majority", "blimp"] == 0.5
+
+
+def test_our_pseudo_likelihoods_are_those_of_minicons_on_the_exported_model(monkeypatch):
+    write_pairs("blimp")
+    entrant = run(small_plan(tasks=[PAIRS], blimp_dir="blimp")).entrants["ltg-bert"]
+    card = {"study": "small", "model": "ltg-bert", "task": None}
+    export(Path("exported"), entrant.pretrained[0].stored, None, None, [], card)
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", "modules")
+    monkeypatch.syspath_prepend("modules")
+    Path("modules").mkdir()
+    model = transformers.AutoModelForMaskedLM.from_pretrained("exported", trust_remote_code=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained("exported", trust_remote_code=True)
+    assert_scores_match(entrant.probed[0, "blimp"], MaskedLMScorer(model, tokenizer=tokenizer))
+
+
+def test_a_model_without_a_trained_head_is_not_probed():
+    write_pairs("blimp")
+    models = [save_encoder(transformers.BertModel)]
+    plan = run(small_plan(models=models, tasks=[PAIRS], blimp_dir="blimp"))
+    assert plan.entrants["theirs"].probed[0, "blimp"].facts == {"status": "no head"}
+    write_leaderboard(plan)
+
+
+def test_a_trained_pooler_is_kept():
+    models = [save_encoder(transformers.BertForPreTraining)]
+    source = run(small_plan(models=models), "outside").entrants["theirs"].source.stored
+    ours = load_outside(source, transformers.AutoModelForSequenceClassification).bert.pooler
+    assert source.facts["predicts_tokens"]
+    assert ours.dense.weight.equal(
+        transformers.AutoModel.from_pretrained("theirs").pooler.dense.weight
+    )
+
+
+def test_a_task_longer_than_the_model_takes_is_refused():
+    models = [save_encoder(transformers.BertModel)]
+    plan = small_plan(models=models, tasks=[TOY_TASK | {"max_length": 64}], size={"max_length": 64})
+    with pytest.raises(InputError, match="takes 40 tokens at most"):
+        run(plan, "outside")

@@ -1,0 +1,124 @@
+"""Real signals, a real limit on writes, and real processes."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+
+from helpers import TOY_TASK, command, run, small_plan, write_study
+from layerlab.train.checkpoints import load_tensors
+
+SEARCH = {"space": "op-nas", "tokens": 20480, "candidates": 12, "population": 4, "children": 4}
+STUDY = {
+    "models": [],
+    "size": {"depth": 2},
+    "searches": [SEARCH | {"child_steps": 3, "finalist_steps": 2, "fitness_tokens": 512}],
+    "pretrain": {"tokens": 40960, "dropout": 0.1},
+    "tasks": [TOY_TASK | {"max_train": 1000}],
+}
+ENVIRONMENT = {"LAYERLAB_CHECKPOINT_SECONDS": "0", "GLOO_SOCKET_IFNAME": "lo"}
+DATA_STAGES = ("corpus", "split", "tokenizer", "tokens", "architecture")
+
+
+def started(*arguments, **options):
+    return subprocess.Popen(
+        [sys.executable, "-m", *arguments],
+        env=os.environ | ENVIRONMENT,
+        start_new_session=True,
+        **options,
+    )
+
+
+def stop_once(process, pattern, how):
+    """Signal the process and its children as soon as a file matches."""
+    while not list(Path().glob(pattern)):
+        assert process.poll() is None, f"it ended before {pattern} appeared"
+        time.sleep(0.002)
+    os.killpg(process.pid, how)
+    assert process.wait()
+
+
+def outcome(plan):
+    entrant = plan.entrants["search-op-nas"]
+    return (
+        pd.read_parquet(entrant.source.folder / "candidates.parquet").to_json(),
+        (entrant.pretrained[0].folder / "test.parquet").read_bytes(),
+        (entrant.finetuned[0, "toy"][0].folder / "predictions.parquet").read_bytes(),
+    )
+
+
+def test_a_study_stopped_in_every_way_ends_as_an_unbroken_one(workdir):
+    (workdir / "unbroken").mkdir()
+    with chdir("unbroken"):
+        unbroken = outcome(run(small_plan(**STUDY)))
+    same_command = ("layerlab", "run", write_study(**STUDY), "--cores", "1", "--quiet", "all")
+    for pattern, how in [
+        ("data/_artifacts/tokens/*/.lock", signal.SIGKILL),
+        ("results/_artifacts/supernet/*/resume/*.previous", signal.SIGINT),
+        ("results/_artifacts/search/*/resume/*.previous", signal.SIGKILL),
+        ("results/_artifacts/pretrain/*/resume/*.previous", signal.SIGTERM),
+        ("results/_artifacts/finetune/search*/resume/*.previous", signal.SIGKILL),
+    ]:
+        stop_once(started(*same_command), pattern, how)
+    command(*same_command)
+    assert outcome(small_plan(**STUDY)) == unbroken
+    for stage in ("supernet", "pretrain"):
+        assert "resuming at step" in next(Path("results/small/logs", stage).iterdir()).read_text()
+    assert not list(Path().rglob("*.partial"))
+
+
+@pytest.mark.usefixtures("workdir")
+def test_a_write_that_does_not_fit_gives_one_message_and_loses_nothing():
+    changes = {"pretrain": {"tokens": 40960}}
+    plan = run(small_plan(**changes), *DATA_STAGES)
+    job = ("layerlab", "stage", write_study(**changes), "pretrain")
+    stop_once(started(*job), "results/_artifacts/pretrain/*/resume/*.previous", signal.SIGKILL)
+    full = started(
+        *job,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert full.communicate()[1].endswith("layerlab: [Errno 27] File too large\n")
+    assert "resuming at step" in command(*job)
+    artifact = plan.entrants["ltg-bert"].pretrained[0]
+    resumed = artifact.facts["test_loss"]
+    shutil.rmtree(artifact.folder)
+    assert run(plan).entrants["ltg-bert"].pretrained[0].facts["test_loss"] == resumed
+
+
+@pytest.mark.usefixtures("workdir", "fp32")
+def test_two_processes_train_as_one_and_either_resumes_the_other():
+    changes = {"pretrain": {"tokens": 40960, "lr": [0.001, 0.002], "max_tokens_per_pass": 64}}
+    artifact = run(small_plan(**changes)).entrants["ltg-bert"].pretrained[0]
+
+    def result():
+        curve = pd.read_parquet(artifact.folder / "curves.parquet")["loss"].tolist()
+        return curve, load_tensors(artifact.folder / "weights.safetensors")[0]
+
+    alone = result()
+    job = ("layerlab", "stage", write_study(**changes), "pretrain")
+    torchrun = (
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+        "-m",
+    )
+    for first, second in [(job, (*torchrun, *job)), ((*torchrun, *job), job)]:
+        shutil.rmtree(artifact.folder)
+        stop_once(
+            started(*first), "results/_artifacts/pretrain/*/resume/*.previous", signal.SIGTERM
+        )
+        assert "resuming at step" in command(*second, **ENVIRONMENT)
+        assert ("2 processes" in artifact.facts["device"]) == (second != job)
+        torch.testing.assert_close(result(), alone, atol=2e-3, rtol=0)
