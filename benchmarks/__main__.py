@@ -9,13 +9,25 @@ import typer
 
 from .harness import Bench
 
-ON_CPU = ["tokens", "throughput", "ceiling", "blimp", "finetuning", "loss", "recipe", "scoring"]
+ON_CPU = [
+    "tokens",
+    "throughput",
+    "ceiling",
+    "blimp",
+    "finetuning",
+    "loss",
+    "recipe",
+    "scoring",
+    "scale",
+]
 
 
 def main(
     data: Annotated[Path, typer.Argument(help="A folder with corpus/, glue/ and blimp/.")],
     names: Annotated[list[str] | None, typer.Argument(help=f"Of {ON_CPU}, or gpu.")] = None,
-    rounds: Annotated[int, typer.Option(min=1, help="Turns that each side of a long run gets.")] = 3,
+    rounds: Annotated[
+        int, typer.Option(min=1, help="Turns that each side of a long run gets.")
+    ] = 3,
 ) -> None:
     """Time layerlab and a peer in turns, and print medians with their range."""
     if unknown := set(names or ()) - {*ON_CPU, "gpu"}:

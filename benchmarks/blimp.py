@@ -26,11 +26,14 @@ def run(bench: Bench) -> None:
     pairs = pd.read_parquet(plan.pairs["blimp"].folder / "pairs.parquet")
     sentences, device, scores = [*pairs["good"], *pairs["bad"]], find_device(), {}
     shutil.rmtree("benchmark-model", ignore_errors=True)
-    export(Path("benchmark-model"), source, None, None, [], {"study": "", "model": "", "task": None})
+    export(
+        Path("benchmark-model"), source, None, None, [], {"study": "", "model": "", "task": None}
+    )
     peer = MaskedLMScorer(
         AutoModelForMaskedLM.from_pretrained("benchmark-model", trust_remote_code=True),
         tokenizer=AutoTokenizer.from_pretrained("benchmark-model", trust_remote_code=True),
     )
+    peer.tokenizer.batch_encode_plus = peer.tokenizer  # its name before transformers 5
     scorer = PseudoLikelihood(language_model(source, tokenizer), tokenizer, 512, device)
 
     def ours() -> None:
@@ -54,4 +57,5 @@ def run(bench: Bench) -> None:
     exact = scores["minicons, 8 sentences a batch, fp32"]
     for name, found in scores.items():
         same = np.equal(*(np.greater(*np.split(x, 2)) for x in (found, exact))).mean()
-        print(f"  {name}: {same:.1%} of the choices as in fp32; scores within {abs(found - exact).max():.2f}")
+        gap = abs(found - exact).max()
+        print(f"  {name}: {same:.1%} of the choices as in fp32; scores within {gap:.2f}")

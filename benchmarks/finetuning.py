@@ -41,7 +41,9 @@ _PEER_LAYER_NAMES = [
 def peer_model(plan: Plan, classes: int) -> Any:
     source = plan.entrants["bert"].pretrained[0]
     config = config_for(transformers.BertConfig, source.settings.size, 4096, num_labels=classes)
-    model = transformers.AutoModelForSequenceClassification.from_config(config, attn_implementation="eager")
+    model = transformers.AutoModelForSequenceClassification.from_config(
+        config, attn_implementation="eager"
+    )
     names = _PEER_NAMES | {
         f"wiring.sublayers.{index}.{ours}": f"encoder.layer.{index // 2}.{theirs}"
         for index in range(2 * config.num_hidden_layers)
@@ -67,9 +69,13 @@ def theirs(plan: Plan, name: str) -> list[float]:
     for split in ["train", *task.facts["reported"]]:
         table = pd.read_parquet(task.folder / f"{split}.parquet")
         texts = [table[column].tolist() for column in table if column != "label"]
-        encoded = tokenizer(*texts, truncation=True, max_length=FINETUNE["max_length"], return_token_type_ids=True)
+        encoded = tokenizer(
+            *texts, truncation=True, max_length=FINETUNE["max_length"], return_token_type_ids=True
+        )
         rows = pd.DataFrame({**encoded, "label": table["label"]}).to_dict("records")
-        splits[split] = rows if split == "train" else sorted(rows, key=lambda x: len(x["input_ids"]))
+        splits[split] = (
+            rows if split == "train" else sorted(rows, key=lambda x: len(x["input_ids"]))
+        )
     for seed in plan.study.finetune.seeds:
         transformers.set_seed(seed)
         arguments = transformers.TrainingArguments(
@@ -88,12 +94,19 @@ def theirs(plan: Plan, name: str) -> list[float]:
             seed=seed,
         )
         trainer = transformers.Trainer(
-            peer_model(plan, classes), arguments, train_dataset=splits["train"], processing_class=tokenizer
+            peer_model(plan, classes),
+            arguments,
+            train_dataset=splits["train"],
+            processing_class=tokenizer,
         )
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
         outputs = [trainer.predict(splits[split]) for split in task.facts["reported"]]
-        found.append(fmean(score([metric], x.label_ids, x.predictions.argmax(-1), classes)[0] for x in outputs))
+        found.append(
+            fmean(
+                score([metric], x.label_ids, x.predictions.argmax(-1), classes)[0] for x in outputs
+            )
+        )
     return found
 
 
@@ -108,7 +121,9 @@ def ours(plan: Plan) -> None:
 def our_score(run: Any) -> float:
     classes = len(run.inputs["task"].facts["classes"])
     return fmean(
-        score([run.settings.metric], rows["label"].to_numpy(), rows["prediction"].to_numpy(), classes)[0]
+        score(
+            [run.settings.metric], rows["label"].to_numpy(), rows["prediction"].to_numpy(), classes
+        )[0]
         for _, rows in pd.read_parquet(run.folder / "predictions.parquet").groupby("split")
     )
 

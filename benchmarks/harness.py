@@ -20,7 +20,10 @@ class Bench:
     rounds: int
 
     def study(self, **changes: Any) -> dict[str, Any]:
-        folders = {key: str(self.data / key.removesuffix("_dir")) for key in ("corpus", "glue_dir", "blimp_dir")}
+        folders = {
+            key: str(self.data / key.removesuffix("_dir"))
+            for key in ("corpus", "glue_dir", "blimp_dir")
+        }
         return merge({"name": "benchmark", "models": ["bert"], **folders}, changes)
 
     def prepared(self, *further_stages: str, **changes: Any) -> Plan:

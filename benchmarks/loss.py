@@ -6,6 +6,7 @@ is where its curve crosses the target, and includes setting the model up but not
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from transformers import ModernBertConfig
@@ -23,11 +24,15 @@ MEASURED_SHARES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1)
 
 
 def pretraining(bench: Bench, model: str, recipe: dict[str, Any]) -> Pretraining:
-    plan = bench.prepared(models=[{"architecture": model, "name": "model"}], size=SIZE, pretrain=recipe)
+    plan = bench.prepared(
+        models=[{"architecture": model, "name": "model"}], size=SIZE, pretrain=recipe
+    )
     return Pretraining(plan.entrants["model"].pretrained[0])
 
 
-def crossing(job: Pretraining, start: Callable[[], tuple[Any, Callable[[], float]]], target: float) -> float:
+def crossing(
+    job: Pretraining, start: Callable[[], tuple[Any, Callable[[], float]]], target: float
+) -> float:
     """`start` gives a trainer and a way to measure its loss on whole rows."""
     made: list[Any] = []
     seconds = seconds_of(lambda: made.extend(start()))
@@ -36,9 +41,16 @@ def crossing(job: Pretraining, start: Callable[[], tuple[Any, Callable[[], float
         seconds += seconds_of(lambda: trainer.advance(round(share * job.steps)))  # noqa: B023
         point = measure(), seconds, trainer.step * job.corpus.step_tokens
         if point[0] <= target:
-            way = (earlier[0] - target) / (earlier[0] - point[0]) if math.isfinite(earlier[0]) else 1
-            seconds, tokens = (a + way * (b - a) for a, b in zip(earlier[1:], point[1:], strict=True))
-            print(f"  reached {target} after {tokens / 1e6:.2f}M tokens and {seconds:.1f} s", flush=True)
+            way = (
+                (earlier[0] - target) / (earlier[0] - point[0]) if math.isfinite(earlier[0]) else 1
+            )
+            seconds, tokens = (
+                a + way * (b - a) for a, b in zip(earlier[1:], point[1:], strict=True)
+            )
+            print(
+                f"  reached {target} after {tokens / 1e6:.2f}M tokens and {seconds:.1f} s",
+                flush=True,
+            )
             return seconds
         earlier = point
     print(f"  ended at {earlier[0]:.3f} after {seconds:.1f} s", flush=True)
@@ -69,7 +81,7 @@ def theirs(bench: Bench) -> float:
 
 def run(bench: Bench) -> None:
     contenders = {
-        "layerlab": lambda: ours(bench, "layerlab", OURS, TARGET),
+        "layerlab": lambda: ours(bench, str(Path(__file__).with_name("quick.yaml")), OURS, TARGET),
         "transformers ModernBERT": lambda: theirs(bench),
     }
     report(f"to a loss of {TARGET}", in_turns(contenders, bench.rounds))

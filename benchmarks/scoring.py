@@ -17,12 +17,13 @@ from layerlab.search.supernet import Supernet
 
 from .harness import Bench
 
-
 CANDIDATES = 200
 
 
 def run(bench: Bench) -> None:
-    artifact = bench.prepared("supernet", searches=[{"space": "lv", "tokens": "2M"}]).searches["search-lv"]
+    artifact = bench.prepared("supernet", searches=[{"space": "lv", "tokens": "2M"}]).searches[
+        "search-lv"
+    ]
     supernet, settings = Supernet(artifact.inputs["supernet"]), artifact.settings
     store, kind = supernet.store, settings.scoring.fitness
     batches = FrozenSupernet(supernet, settings.scoring).batches

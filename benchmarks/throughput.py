@@ -18,7 +18,9 @@ PLAIN = {"tokens": "1B", "lr": 1e-4, "short_rows": {}, "head_start": False, "dro
 CASES = [("tiny", 128, 16, 12), ("tiny", 512, 4, 4), ("medium", 128, 16, 2)]
 
 
-def pretraining(bench: Bench, model: str, size: str, vocab_size: int = 4096, **recipe: Any) -> Pretraining:
+def pretraining(
+    bench: Bench, model: str, size: str, vocab_size: int = 4096, **recipe: Any
+) -> Pretraining:
     tokenizer = {"vocab_size": vocab_size}
     plan = bench.prepared(models=[model], size=size, tokenizer=tokenizer, pretrain=PLAIN | recipe)
     return Pretraining(plan.entrants[model].pretrained[0])

@@ -1,4 +1,4 @@
-"""Corpus to tokens against `datasets.map`, each as a fresh process, and memory at ten times the text."""
+"""Corpus to tokens against `datasets.map`, as fresh processes, and at ten times the text."""
 
 import os
 import shutil
@@ -31,7 +31,9 @@ def measured(*arguments: object) -> tuple[float, float]:
     for cached in ("data", "results", "cache"):
         shutil.rmtree(SCRATCH / cached, ignore_errors=True)
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], cwd=SCRATCH, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)], cwd=SCRATCH, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{arguments} failed")
@@ -42,7 +44,9 @@ def ours(files: list[Path], tokenizer: Path) -> tuple[float, float]:
     """Unlike the peer, this also drops duplicates and splits the corpus."""
     study = {"name": "x", "corpus": list(map(str, files)), "tokenizer": {"file": str(tokenizer)}}
     (SCRATCH / "study.yaml").write_text(yaml.safe_dump(study | {"models": ["bert"]}))
-    return measured("-m", "layerlab", "stage", "study.yaml", "corpus", "split", "tokenizer", "tokens")
+    return measured(
+        "-m", "layerlab", "stage", "study.yaml", "corpus", "split", "tokenizer", "tokens"
+    )
 
 
 def run(bench: Bench) -> None:

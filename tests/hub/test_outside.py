@@ -54,6 +54,7 @@ def save_encoder(kind):
 
 
 def assert_scores_match(probe, scorer):
+    scorer.tokenizer.batch_encode_plus = scorer.tokenizer  # its name before transformers 5
     pairs = pd.read_parquet(probe.inputs["pairs"].folder / "pairs.parquet")
     ours = pd.read_parquet(probe.folder / "predictions.parquet")
     for side in ("good", "bad"):

@@ -65,7 +65,8 @@ def test_accuracy_as_fitness_under_a_cap_on_flops():
         searched("lv", fitness="accuracy", cost="flops", max_cost=15000).searches["search-lv"]
     )
     assert table["flops"].max() <= 15000
-    assert table["fitness"].between(0.01, 1).all()
+    assert table["fitness"].between(0, 1).all()
+    assert table["fitness"].max() > 0.05
     assert table.dropna()["fitness"].max() == table["fitness"].max()
 
 

@@ -86,7 +86,7 @@ def test_the_mask_rate_moves_from_its_first_value_to_its_last():
 
 def test_tokens_with_the_same_neighbours_start_alike():
     rng = np.random.default_rng(0)
-    kinds = np.tile(np.arange(12) % 4, (2000, 1))  # four kinds of ten tokens follow each other
+    kinds = rng.choice([1, 1, 1, 0, 2, 3], (4000, 12)).cumsum(1) % 4  # ten tokens of each
     vectors = neighbour_vectors(10 * kinds + rng.integers(10, size=kinds.shape), 45, 3)
     same_kind = np.arange(40)[:, None] // 10 == np.arange(40) // 10
     similarity = vectors[:40] @ vectors[:40].T

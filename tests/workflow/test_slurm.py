@@ -73,7 +73,12 @@ def slurm(tmp_path_factory):
 def test_a_cancelled_pretraining_job_resumes():
     Path("demo.yaml").write_text("extends: demo")
     options = ["--profile", "slurm", "--slurm-no-account", "--slurm-status-command", "squeue"]
-    options += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
+    options += [
+        "--slurm-init-seconds-before-status-checks",
+        "2",
+        "--seconds-between-status-checks",
+        "2",
+    ]
     options += ["--set-resources", *(f"{rule}:gpu=0" for rule in TRAINING)]
     options += ["--set-threads", *(f"{rule}=1" for rule in TRAINING)]
     with subprocess.Popen(

@@ -67,7 +67,13 @@ def _features(tables: Mapping[str, pa.Table]) -> dict[str, sparse.csr_matrix]:
         for name, columns in texts.items():
             sides = [vectorizer.transform(column) for column in columns]
             if len(sides) == 2:
-                shared = sides[0].multiply(sides[1])
-                sides += [shared.sqrt(), sparse.csr_matrix(shared.sum(1))]
+                ngrams = (map(set, map(vectorizer.build_analyzer(), column)) for column in columns)
+                shares = list(map(_overlap, *ngrams))
+                sides += [sides[0].multiply(sides[1]).sqrt(), sparse.csr_matrix(shares)]
             parts[name] += sides
     return {name: sparse.hstack(found, format="csr") for name, found in parts.items()}
+
+
+def _overlap(first: set[str], second: set[str]) -> list[float]:
+    """Unlike the vectors' product, this also counts n-grams that training never saw."""
+    return [len(first & second) / max(1, len(side)) for side in (first, second)]

@@ -50,7 +50,7 @@ class Choice:
         if isinstance(entry, str):
             return cls(entry)
         if isinstance(entry, Mapping) and isinstance(entry.get("type"), str):
-            return cls(entry["type"], {k: v for k, v in entry.items() if k != "type"})
+            return cls(entry["type"], {str(k): v for k, v in entry.items() if k != "type"})
         raise ArchitectureError(f"expected a name or a mapping with a 'type', not {entry!r}")
 
     def to_data(self) -> str | dict[str, Any]:

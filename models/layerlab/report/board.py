@@ -24,7 +24,7 @@ METRIC_TITLES = {
 COSTS = {  # by the fact's name: its heading, its unit and the digits shown
     "parameters": (("Params", "millions"), 1e6, 2),
     "flops": (("FLOPs", "M a token"), 1e6, 2),
-    "tokens": (("Tokens", "millions"), 1e6, 1),
+    "tokens": (("Tokens", "millions"), 1e6, 2),
     "seconds": (("Time", "seconds"), 1, 0),
 }
 
@@ -44,6 +44,8 @@ class Heading(NamedTuple):
 
 def shown(value: float, task: str, sign: str = "") -> str:
     """Losses in nats, and everything else as a percentage."""
+    if task != MLM_LOSS.task and round(value, 3) > 1 and not sign:  # two seeds give such margins
+        return "100+"
     return f"{value:{sign}z.3f}" if task == MLM_LOSS.task else f"{100 * value:{sign}z.1f}"
 
 

@@ -72,9 +72,6 @@ def _task_notes(plan: Plan, scores: Scores, model: str) -> Iterator[str]:
         lead = scores.headline(model, task) - scores.headline("majority", task)
         if lead.mean <= lead.margin():
             at_majority.append(title)
-    for (_, name), run in plan.entrants[model].probed.items():
-        if cut := run.facts.get("truncated"):
-            yield f"{cut:,} sentences of {name} are cut to its longest row"
     if at_majority:
         yield f"not significantly above the majority class on {', '.join(at_majority)}"
 
@@ -88,12 +85,27 @@ def study_notes(board: Board) -> list[str]:
         )
     if plan.tasks and len(plan.study.finetune.seeds) == 1:
         notes.append("With one fine-tuning seed, intervals leave out the luck of fine-tuning.")
+    if 2 in (len(plan.study.pretrain.seeds), len(plan.study.finetune.seeds) * bool(plan.tasks)):
+        notes.append(
+            "Two seeds say little about their own spread; a third narrows intervals a lot."
+        )
     if left_out := [task.shown for task in plan.study.probes if task not in board.scores.averaged]:
         notes.append(
             f"The average leaves out {listed(left_out)}: a model without a head for masked tokens "
             "cannot be scored on minimal pairs."
         )
     notes += [note for task in plan.study.tuned_tasks for note in _data_notes(plan, task)]
+    for probe in plan.study.probes:
+        runs = [
+            run
+            for x in plan.entrants.values()
+            for (_, name), run in x.probed.items()
+            if name == probe.name
+        ]
+        if cut := max((run.facts.get("truncated", 0) for run in runs), default=0):
+            notes.append(
+                f"{probe.shown}: up to {cut:,} sentences are cut to a model's longest row."
+            )
     if board.hardware:
         marks = "; ".join(f"({mark}) {device}" for device, mark in board.hardware.items())
         notes.append(f"Times can be compared only on the same hardware: {marks}.")

@@ -66,7 +66,8 @@ def learning_curves(curves: pd.DataFrame, x: str, styles: Styles) -> str:
     axes = _axes(f"training {x}", "loss on the search split")
     for (model, _), run in curves.groupby(["model", "pretrain_seed"], sort=False):
         axes.plot(run[x], run["val_loss"], **dict(styles[model], marker="", linewidth=1.2))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if x == "tokens":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return _svg(axes)
 
 

@@ -42,6 +42,7 @@ class Result(NamedTuple):
     value: float
     examples: int
     resampled: np.ndarray
+    measured: bool = True
 
 
 FAILED = Result(np.nan, 0, np.full(RESAMPLES, np.nan))
@@ -132,7 +133,10 @@ class Scores:
                 )
         results = _ratios(tables, "correct", "pairs", zlib.crc32(probe.name.encode()))
         chance = Result(
-            CHANCE, self.plan.pairs[probe.name].facts["pairs"], np.full(RESAMPLES, CHANCE)
+            CHANCE,
+            self.plan.pairs[probe.name].facts["pairs"],
+            np.full(RESAMPLES, CHANCE),
+            measured=False,
         )
         results |= {Run(name, None, None): chance for name in CONTROLS if name in self.models}
         self._record(headline_columns(probe)[0], results)
@@ -184,7 +188,7 @@ class Scores:
             checkpoints = len({run.pretrain_seed for run in runs})
             values = np.array([results[run].value for run in runs]).reshape(checkpoints, -1)
             resampled = np.mean([results[run].resampled for run in runs], 0)
-            grain = 1 / max(1, results[runs[0]].examples)
+            grain = 1 / max(1, results[runs[0]].examples) if results[runs[0]].measured else 0
             self.estimates[column][model] = Estimate(
                 {(model, column.task): values}, resampled, grain
             )

@@ -5,6 +5,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,12 @@ class Digests:
 
 
 def _read_source(path: Path) -> dict[str, Any]:
-    tree = ast.parse(path.read_bytes(), path.name)
+    return _analyse(path.read_bytes(), path.name)
+
+
+@cache
+def _analyse(source: bytes, name: str) -> dict[str, Any]:
+    tree = ast.parse(source, name)
     imports = []
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.level:

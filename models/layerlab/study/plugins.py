@@ -6,11 +6,12 @@ from pathlib import Path
 from traceback import extract_tb
 
 from ..errors import InputError
+from .digests import file_sha256
 
 
 def load_plugin(path: Path) -> None:
-    """Run the file, once a process."""
-    name = f"layerlab_plugin:{path.resolve()}"
+    """Run the file, once a process however many copies there are."""
+    name = f"layerlab_plugin:{file_sha256(path)}"
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         if spec is None or spec.loader is None:

@@ -38,9 +38,9 @@ class LayerlabPreTrainedModel(PreTrainedModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         """Only a new classifier is ever missing from an exported folder."""
-        if isinstance(module, ClassifierHead):
-            nn.init.normal_(module.out.weight, std=CLASSIFIER_STD)
-            nn.init.zeros_(module.out.bias)
+        if isinstance(module, nn.Linear) and hasattr(self, "head") and module is self.head.out:
+            nn.init.normal_(module.weight, std=CLASSIFIER_STD)
+            nn.init.zeros_(module.bias)
 
 
 class LayerlabModel(LayerlabPreTrainedModel):
