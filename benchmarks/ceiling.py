@@ -15,7 +15,10 @@ from .throughput import meter, our_trainer, pretraining
 DISTINCT_MODELS = [name for name in zoo_names() if name != "electra"]  # the same as bert
 
 
-def product_meter() -> Callable[[], float]:
+Meter = Callable[[], float]
+
+
+def product_meter() -> Meter:
     device = find_device()
     side = 8192 if device.is_gpu else 2048
     matrix = torch.randn(side, side, dtype=device.dtype, device=device.torch_device)
@@ -27,14 +30,18 @@ def product_meter() -> Callable[[], float]:
     return lambda: 8 * 2 * side**3 / seconds_of(products)
 
 
-def report_share(name: str, job: Pretraining, tokens: Callable[[], float]) -> list[float]:
-    """Returns its tokens a second."""
-    results = in_turns({"model": tokens, "product": product_meter()}, 3)
+def report_share(name: str, job: Pretraining, ours: Meter, peer: Meter | None = None) -> None:
+    meters = {"model": ours, "product": product_meter(), **({"peer": peer} if peer else {})}
+    results = in_turns(meters, 3)
     ceiling = median(results["product"])
     shares = [100 * speed * job.flops / job.budget / ceiling for speed in results["model"]]
-    speeds = f"{spread(results['model'], 0)} tokens/s"
-    print(f"  {name}: {speeds}; {spread(shares)}% of {ceiling / 1e12:.3g} TFLOP/s", flush=True)
-    return results["model"]
+    line = (
+        f"{spread(results['model'], 0)} tokens/s; {spread(shares)}% of {ceiling / 1e12:.3g} TFLOP/s"
+    )
+    if peer:
+        ratio = median(results["model"]) / median(results["peer"])
+        line += f"; {ratio:.2f}x the peer's {spread(results['peer'], 0)}"
+    print(f"  {name}: {line}", flush=True)
 
 
 def run(bench: Bench) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from .ceiling import DISTINCT_MODELS, report_share
-from .harness import Bench, in_turns, report
+from .harness import Bench
 from .throughput import meter, our_trainer, pretraining, their_trainer
 
 PEER = "transformers, compiled"
@@ -28,14 +28,17 @@ def run(bench: Bench) -> None:
     os.environ["LAYERLAB_JOBS_PER_GPU"] = "32"
     tests = Path(__file__).parents[1] / "tests" / "gpu"
     subprocess.run([sys.executable, "-m", "pytest", "-q", "-n", "6", str(tests)], check=True)
+    time_models(bench)
+
+
+def time_models(bench: Bench) -> None:
     for size, steps in STEPS.items():
         print(f"{size}, 32,768 tokens a step, AdamW, compiled")
         job, trainer = contender(bench, PEER, size)
-        meters = {PEER: meter(trainer, job, steps)}
+        theirs = meter(trainer, job, steps)
         for name in DISTINCT_MODELS:
             job, trainer = contender(bench, name, size)
             ours = meter(trainer, job, steps)
-            report_share(name, job, ours)
-            report("", in_turns({f"layerlab {name}": ours, **meters}, 3), "tokens/s")
+            report_share(name, job, ours, theirs)
             del trainer, ours
             torch.cuda.empty_cache()

@@ -51,7 +51,8 @@ class Forecast:
             return 0
         tokens, step_tokens = self._work(artifact)
         timed = min(step_tokens, TIMED_TOKENS[self.device.torch_device.type])
-        source, tokenizer = self._stand_in(artifact).stored, self.plan.tokenizer.stored
+        source = self._stand_in(artifact).stored
+        tokenizer = source if source.stage == "outside" else self.plan.tokenizer.stored
         rows = max(1, round(timed / 512) * 8)
         return tokens * _seconds_a_token(source, tokenizer, rows, torch.get_num_threads())
 
@@ -106,7 +107,9 @@ def _seconds_a_token(source: Stored, tokenizer: Stored, rows: int, threads: int)
     device, outside = find_device(), source.stage == "outside"
     model: nn.Module = new_classifier(source, tokenizer, 2, "max", 0).to(device.torch_device)
     length = 64 if outside else min(64, source.settings["size"]["max_length"])
-    ids = torch.randint(200, (rows * 64 // length, length), device=device.torch_device)
+    ids = torch.randint(
+        tokenizer.facts["vocab_size"], (rows * 64 // length, length), device=device.torch_device
+    )
     trainer = Trainer(
         model,
         lambda step, pieces: [(part, part >= 0, part * 0) for part in ids.chunk(pieces)],

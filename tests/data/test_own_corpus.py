@@ -8,7 +8,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from helpers import TOY_TASK, run, small_plan
 from layerlab.data import toy_language
-from layerlab.data.vocabulary import load_tokenizer
+from layerlab.data.vocabulary import Frame, load_tokenizer, specials_of, with_roles
 from layerlab.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -61,3 +61,12 @@ def test_a_file_that_is_no_tokenizer_is_refused_when_planning():
     Path("tokenizer.json").write_text("{}")
     with pytest.raises(InputError, match=r"cannot read tokenizer\.json as a tokenizer"):
         small_plan(tokenizer={"file": "tokenizer.json"})
+
+
+def test_a_tokenizer_without_latin_letters_still_frames_its_texts():
+    tokenizer = with_roles(Tokenizer(models.BPE({"ж": 0, "ы": 1}, [])))
+    _, cls, sep, _ = specials_of(tokenizer)
+    assert Frame(tokenizer, 2).around([[1], [0, 1]]) == (
+        [cls, 1, sep, 0, 1, sep],
+        [0, 0, 0, 1, 1, 1],
+    )

@@ -134,3 +134,8 @@ def test_dev_and_test_text_that_stands_in_the_corpus_is_counted():
     run(plan, "corpus", "split", "tokenizer", "tokens", "task", "overlap")
     assert plan.overlaps["mine"].facts["also_in_corpus"] == {"dev": 1, "test": 0}
     assert plan.tasks["mine"].facts["also_in_train"] == {"dev": 0, "test": 100}
+
+
+def test_many_small_classes_together_fill_the_splits_set_aside():
+    artifact = task("text,label\n" + "".join(f"t{i},{i % 100}\n" for i in range(400)), dev=None)
+    assert artifact.facts["examples"] == {"train": 288, "dev": 80, "held_back": 32}

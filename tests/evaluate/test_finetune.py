@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -9,6 +10,7 @@ from helpers import TOY_TASK, run, small_plan
 from layerlab.data import toy_language
 from layerlab.data.vocabulary import load_tokenizer, specials_of
 from layerlab.evaluate.examples import EncodedTexts
+from layerlab.evaluate.predict import label_file
 from layerlab.train.loop import Trainer
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -97,3 +99,15 @@ def test_tfidf_sees_the_overlap_of_a_pair():
     task = {"name": "same", "train": "train.csv", "text": ["a", "b"]}
     found = predictions(run(small_plan(tasks=[task]), "task", "tfidf").tfidf["same"])
     assert (found["prediction"] == found["label"]).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("new.csv", "id,text\n1,el es\n"), ("new.csv", "el es,0\n"), ("new.txt", "el es\n")],
+)
+def test_a_task_without_headers_labels_files_with_or_without_one(name, content):
+    Path("train.csv").write_text("".join(f"el {i},{i % 2}\n" for i in range(30)))
+    Path(name).write_text(content)
+    task = {"name": "toy", "train": "train.csv", "columns": ["text", "label"]}
+    (artifact,) = runs(run(small_plan(tasks=[task], pretrain={"tokens": 2560})))
+    assert label_file(artifact.stored, Path(name))["text"].tolist() == ["el es"]

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import shutil
 
 import pytest
 import torch
@@ -81,10 +82,10 @@ def weights(model):
 def test_replayed_steps_match_launched_ones(optimizer):
     start = MaskedTokens(Encoder(zoo("elc-bert"), SHAPE))
     replayed, launched = (new_trainer(copy.deepcopy(start), optimizer) for _ in range(2))
-    launched._learn_from = launched._learn
+    launched.replayer = None
     replayed.advance(12)
     launched.advance(12)
-    assert len(replayed._learn_from.recordings) == 2
+    assert len(replayed.replayer.recordings) == 2
     moved = weights(launched.model) - weights(start)
     assert (weights(replayed.model) - weights(launched.model)).norm() < 0.05 * moved.norm()
 
@@ -117,3 +118,13 @@ def test_a_study_runs_with_its_jobs_sharing_the_gpu(workdir, recipe):
     if recipe == "fast":
         facts = plan.entrants["elc-bert"].pretrained[0].facts
         assert facts["search_loss"] < facts["unigram_loss"] - 0.3
+
+
+def test_dropout_draws_the_same_alone_and_beside_other_jobs(workdir):
+    plan = small_plan(pretrain={"dropout": 0.3, "seeds": [0, 1, 2]})
+    runs, losses = plan.entrants["ltg-bert"].pretrained.values(), []
+    for together in (1, 3):
+        run_jobs(list(plan.jobs.values()), [], together)
+        losses.append([run.facts["test_loss"] for run in runs])
+        shutil.rmtree("results/_artifacts/pretrain")
+    assert losses[0] == pytest.approx(losses[1], abs=2e-3)

@@ -120,4 +120,4 @@ def test_a_task_longer_than_the_model_takes_is_refused():
     models = [save_encoder(transformers.BertModel)]
     plan = small_plan(models=models, tasks=[TOY_TASK | {"max_length": 64}], size={"max_length": 64})
     with pytest.raises(InputError, match="takes 40 tokens at most"):
-        run(plan, "outside")
+        run(plan, "outside", "fit")

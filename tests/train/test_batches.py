@@ -6,7 +6,7 @@ import pytest
 from layerlab.data.vocabulary import Specials
 from layerlab.study.training_settings import Recipe
 from layerlab.train import stream
-from layerlab.train.masking import Vocabulary, mask_for_training, mask_held_out, mask_rate_at
+from layerlab.train.masking import Vocabulary, mask_for_training, mask_held_out
 from layerlab.train.word_vectors import neighbour_vectors
 
 PAD, CLS, SEP, MASK = 0, 1000, 1001, 3
@@ -58,9 +58,7 @@ def test_chosen_positions_are_masked_kept_or_replaced(masking):
         rows_with_specials(126),
         Recipe(masking=masking, keep_share=0.1, random_share=0.2),
     )
-    ids, selected, targets = mask_for_training(
-        rows, recipe, recipe.mask_rate, VOCABULARY, np.random.default_rng(0)
-    )
+    ids, selected, targets = mask_for_training(rows, recipe, VOCABULARY, np.random.default_rng(0))
     shown = ids.ravel()[selected]
     assert (shown == MASK).mean() == pytest.approx(0.7, abs=0.015)
     assert (shown == targets).mean() == pytest.approx(0.1, abs=0.015)
@@ -70,18 +68,10 @@ def test_chosen_positions_are_masked_kept_or_replaced(masking):
 @pytest.mark.parametrize(("length", "published_rate"), [(126, 0.16), (20, 0.21)])
 def test_span_masking_covers_as_much_as_the_official_code(length, published_rate):
     rows, recipe = rows_with_specials(length), Recipe(masking="span", mask_rate=0.15)
-    _, selected, targets = mask_for_training(
-        rows, recipe, recipe.mask_rate, VOCABULARY, np.random.default_rng(0)
-    )
+    _, selected, targets = mask_for_training(rows, recipe, VOCABULARY, np.random.default_rng(0))
     assert len(selected) / (len(rows) * length) == pytest.approx(published_rate, abs=0.012)
     assert (np.diff(selected) == 1).mean() > 0.5
     assert not np.isin(targets, [CLS, SEP]).any()
-
-
-def test_the_mask_rate_moves_from_its_first_value_to_its_last():
-    recipe = Recipe(mask_rate=0.4, final_mask_rate=0.1)
-    rates = [mask_rate_at(recipe, share) for share in (0, 0.3, 0.6, 0.99, 1)]
-    assert rates == pytest.approx([0.4, 0.3, 0.2, 0.1, 0.1])
 
 
 def test_tokens_with_the_same_neighbours_start_alike():

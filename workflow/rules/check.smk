@@ -9,10 +9,20 @@ use rule corpus as architecture with:
         runtime=10,
 
 
+use rule corpus as fit with:
+    input:
+        needs,
+    output:
+        manifest("fit"),
+    log:
+        log_of("fit"),
+    localrule: True
+
+
 # Training waits for this file, as `ancient` so that adding a task or model retrains nothing.
 rule checked:
     input:
-        scheduler.manifests("task", "pairs", "architecture", "outside"),
+        scheduler.manifests("task", "pairs", "architecture", "outside", "fit"),
     output:
         touch(f"{RESULTS}/manifests/checked"),
     localrule: True

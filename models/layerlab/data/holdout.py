@@ -28,7 +28,9 @@ def hold_out(labels: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray
         )
     members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
     left = np.bincount(strata)
-    wanted, held = share * left, np.zeros(len(labels), bool)
+    # Rounding the running total gives many small classes their share between them.
+    wanted = np.diff(np.round(share * left.cumsum()), prepend=0)
+    held = np.zeros(len(labels), bool)
     possible = []
     for group in np.random.default_rng(0).permutation(len(members)):
         found, counts = np.unique(strata[members[group]], return_counts=True)

@@ -63,6 +63,14 @@ def read_rows(
     raise InputError(f"{path}: a table's name must end in one of {', '.join(TABLE_FORMATS)}")
 
 
+def has_header(path: Path, wanted: Sequence[str]) -> bool:
+    try:
+        _find_header(path, wanted, None)
+    except InputError:
+        return False
+    return True
+
+
 def find_columns(header: Sequence[str], wanted: Sequence[str], where: object) -> list[int]:
     """Positions in `header`; case and outer spaces count only where they tell columns apart."""
     positions = []

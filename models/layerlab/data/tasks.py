@@ -35,11 +35,11 @@ def build(artifact: Artifact[TaskStage]) -> dict[str, Any]:
     if not data.regression:
         classes = data.classes or find_classes([example.label for example in train], name)
     tables = {split: _table(found, classes, bool(data.classes)) for split, found in splits.items()}
-    if len(tables["train"]["label"].unique()) < 2:
-        raise InputError(f"task {name}: every training example has the same label")
 
     parts = _divide(train, tables["train"]["label"].to_numpy(), artifact.settings, name)
     tables |= {split: tables["train"].take(rows) for split, rows in parts.items()}
+    if len(tables["train"]["label"].unique()) < 2:
+        raise InputError(f"task {name}: every example left to train on has the same label")
     for split, table in tables.items():
         write_table(artifact.folder / f"{split}.parquet", table)
     seen = {*texts_of(tables["train"]), *texts_of(tables["held_back"])}

@@ -68,7 +68,11 @@ class Frame:
     """The tokenizer's framing, learned from an example: its own is quadratic when it truncates."""
 
     def __init__(self, tokenizer: Tokenizer, texts: int) -> None:
-        example = tokenizer.encode("a", "a" if texts == 2 else None)
+        pieces = (tokenizer.decode([token]) for token in range(tokenizer.get_vocab_size()))
+        text = next((x for x in pieces if len(tokenizer.encode(x, add_special_tokens=False))), None)
+        if text is None:
+            raise InputError("the tokenizer cannot encode any of its own tokens")
+        example = tokenizer.encode(text, text if texts == 2 else None)
         self.slots: list[tuple[int | None, int, int]] = []  # a text's number or None, id, segment
         for slot in zip(example.sequence_ids, example.ids, example.type_ids, strict=True):
             if slot[0] is None or not self.slots or self.slots[-1][0] != slot[0]:

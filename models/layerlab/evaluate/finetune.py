@@ -151,7 +151,7 @@ class Finetuning:
             trainer.advance(min(epoch * self.epoch_steps, trainer.step + STEPS_BETWEEN_CHECKS))
             if trainer.step % self.epoch_steps == 0:
                 self._keep_if_best(model, lr, epoch)
-            if resume.due:
+            if resume.due or (trainer.step == steps and lr != self.tuning.lr[-1]):
                 resume.save(trainer.state(), {})
             progress.update(trainer.step)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.parquet import batched
-from ..data.tables import file_format, read_lines, read_rows
+from ..data.tables import file_format, has_header, read_lines, read_rows
 from ..data.tasks import as_text
 from ..errors import InputError
 from ..files import replacing
@@ -50,13 +50,15 @@ def label_file(run: Stored, path: Path) -> pd.DataFrame:
     decided = decide(np.concatenate(outputs), task.facts)
     if classes:
         decided["prediction"] = np.array(classes, object)[decided["prediction"]]
-    return pd.DataFrame(examples, columns=columns).join(pd.DataFrame(decided), lsuffix="_text")
+    names = [f"{name}_text" if name in decided else name for name in columns]
+    return pd.DataFrame(examples, columns=names).assign(**decided)
 
 
 def _texts(path: Path, wanted: list[str], columns: list[str] | None) -> Iterator[list[str]]:
-    if file_format(path) == ".txt" and len(wanted) == 1 and not columns:
+    """`columns` are those of the task's own files, if they had no header."""
+    if file_format(path) == ".txt" and len(wanted) == 1:
         return ([line.strip()] for line in read_lines(path) if line.strip())
-    rows = read_rows(path, wanted, columns)
+    rows = read_rows(path, wanted, None if columns is None or has_header(path, wanted) else columns)
     return ([as_text(value, where) for value in values] for where, values in rows)
 
 

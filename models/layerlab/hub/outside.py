@@ -28,6 +28,7 @@ def build(artifact: Artifact[OutsideStage]) -> dict[str, Any]:
     source, files = artifact.settings.source, artifact.settings.files
     name = source.hub or str(next(iter(files.values())).parent)
     options = {"revision": source.revision, "trust_remote_code": source.trust_remote_code}
+    torch.manual_seed(0)  # for any weights that the checkpoint lacks
     try:
         config = AutoConfig.from_pretrained(name, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
@@ -42,13 +43,12 @@ def build(artifact: Artifact[OutsideStage]) -> dict[str, Any]:
             f"model {name} is not an encoder with a fast tokenizer and a padding token"
         )
     longest = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512))
-    if artifact.settings.longest > longest:
-        raise InputError(f"model {name} takes {longest} tokens at most; lower `max_length`")
     model.save_pretrained(artifact.folder)
     tokenizer.save_pretrained(artifact.folder)
     return {
         "parameters": count_parameters(model),
         "revision": getattr(config, "_commit_hash", None),
+        "vocab_size": len(tokenizer),
         "max_length": longest,
         "predicts_tokens": predicts_tokens and tokenizer.mask_token_id is not None,
         "takes_segments": "token_type_ids" in tokenizer.model_input_names,
@@ -68,8 +68,9 @@ def _with_its_head(name: str, config: Any, options: dict[str, Any]) -> tuple[Any
         )
         if not info["missing_keys"]:
             # The class for masked tokens leaves out the trained pooler, which classifiers use.
-            if pooler := getattr(AutoModel.from_pretrained(name, **options), "pooler", None):
-                model.base_model.pooler = pooler
+            base, info = AutoModel.from_pretrained(name, output_loading_info=True, **options)
+            if getattr(base, "pooler", None) and not info["missing_keys"]:
+                model.base_model.pooler = base.pooler
             return model, True
     return AutoModel.from_pretrained(name, **options), False
 

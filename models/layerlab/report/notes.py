@@ -83,9 +83,10 @@ def study_notes(board: Board) -> list[str]:
             "With one pretraining seed, intervals and ranks speak of these checkpoints, not of the "
             "backbones: another seed may order them differently."
         )
-    if plan.tasks and len(plan.study.finetune.seeds) == 1:
+    if plan.tasks and len(plan.study.finetune.seeds) == len(plan.study.pretrain.seeds) == 1:
         notes.append("With one fine-tuning seed, intervals leave out the luck of fine-tuning.")
-    if 2 in (len(plan.study.pretrain.seeds), len(plan.study.finetune.seeds) * bool(plan.tasks)):
+    seeds = plan.study.pretrain.seeds
+    if len(plan.study.finetune.seeds if len(seeds) == 1 and plan.tasks else seeds) == 2:
         notes.append(
             "Two seeds say little about their own spread; a third narrows intervals a lot."
         )

@@ -17,6 +17,7 @@ from .stages import (
     DATA,
     RESULTS,
     FinetuneStage,
+    FitStage,
     PretrainStage,
     SearchStage,
     SplitStage,
@@ -123,8 +124,9 @@ class Plan:
 
     def _add_outside(self, model: Outside) -> None:
         finetune = outside_tuning(self.study, model)
-        lengths = [task.max_length or finetune.max_length for task in self.study.tuned_tasks]
-        source = self._planner.outside(model, max(lengths, default=0))
+        source = self._planner.outside(model)
+        if lengths := [task.max_length or finetune.max_length for task in self.study.tuned_tasks]:
+            self._planner.add("fit", model.name, FitStage(longest=max(lengths)), model=source)
         entrant = self.entrants[model.name] = Entrant(source)
         self._finetune(entrant, model.name, 0, source, finetune)
         self._probe(entrant, 0, source)

@@ -98,14 +98,14 @@ class Planner:
         pathless = _part(PairsData, probe).model_copy(update={"pairs": None})
         return self.add("pairs", probe.name, PairsStage.model_construct(data=pathless, files=files))
 
-    def outside(self, model: Outside, longest: int) -> Artifact[OutsideStage]:
+    def outside(self, model: Outside) -> Artifact[OutsideStage]:
         folder, source, files = Path(model.hub).expanduser(), _part(OutsideSource, model), {}
         if folder.is_dir():
             files = {path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
+            if "config.json" not in files:
+                raise InputError(f"model {model.name}: the folder {folder} has no config.json")
             source = source.model_copy(update={"hub": ""})
-        return self.add(
-            "outside", model.name, OutsideStage(source=source, files=files, longest=longest)
-        )
+        return self.add("outside", model.name, OutsideStage(source=source, files=files))
 
     def architecture(self, name: str, size: Size) -> Artifact[ArchitectureStage]:
         settings = ArchitectureStage(architecture=architecture_data(name), **self._shape(size))

@@ -61,6 +61,8 @@ def _check_lengths(pretrain: Pretrain, task_length: int, size: Size, where: str)
             f"{where}: {pretrain.tokens:,} tokens are fewer than {MIN_STEPS} steps of "
             f"{step_tokens:,}; raise `tokens` or lower `pretrain.batch_size`"
         )
+    if not pretrain.epochs and max(pretrain.keep_at, default=0) > pretrain.tokens:
+        raise InputError(f"{where}: keep_at is past the budget of {pretrain.tokens:,} tokens")
     longest = pretrain.final_length or pretrain.length
     if longest % pretrain.length or step_tokens % longest:
         raise InputError(

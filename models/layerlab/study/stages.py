@@ -27,6 +27,7 @@ STAGES = {  # in an order in which they can be run, the quick checks first
     "pairs": Stage("data.pairs", DATA, False),
     "architecture": Stage("train.architecture", TRAINED, True),
     "outside": Stage("hub.outside", DATA, True),
+    "fit": Stage("hub.fit", DATA, False),
     "corpus": Stage("data.corpus", DATA, False),
     "split": Stage("data.split", DATA, False),
     "tokenizer": Stage("data.tokenizer", DATA, False),
@@ -74,7 +75,10 @@ class PairsStage(Settings):
 class OutsideStage(Settings):
     source: OutsideSource
     files: dict[str, Path]  # by name, where it is a local folder
-    longest: int  # the most tokens that a task will give it
+
+
+class FitStage(Settings):
+    longest: int  # the most tokens that a task will give an outside model
 
 
 class TfidfStage(Settings):

@@ -70,6 +70,7 @@ class Optimization(Settings):
 class Recipe(Optimization):
     """How a model is pretrained. The defaults are the `fast` recipe."""
 
+    betas: tuple[BelowOne, BelowOne] = (0.9, 0.99)
     lr: Rates = [0.002, 0.004, 0.008]
     """From a list, each model gets the rate that does best on the `search` split."""
     trial_share: float = Field(default=0.15, gt=0, le=1)
@@ -77,13 +78,11 @@ class Recipe(Optimization):
     objective: Literal["mlm", "rtd"] = "mlm"
     masking: Literal["token", "span"] = "token"
     mask_rate: float = Field(default=0.3, gt=0, lt=1)
-    final_mask_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """The rate moves to this over the run."""
     keep_share: Share = 0.0
     """Of the chosen positions, those that stay as they are."""
     random_share: Share = 0.0
     """Of the chosen positions, those that get a random token."""
-    batch_size: Count = 16
+    batch_size: Count = 32
     """Rows of `length` tokens a step. Steps at another length hold as many tokens."""
     max_tokens_per_pass: Count = 32768
     """A larger batch is split and its gradients are summed."""

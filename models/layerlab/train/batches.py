@@ -13,7 +13,7 @@ from ..data.vocabulary import Specials
 from ..study.artifacts import Artifact
 from ..study.training_settings import Recipe
 from .device import Device
-from .masking import Masked, Vocabulary, mask_for_training, mask_held_out, mask_rate_at
+from .masking import Masked, Vocabulary, mask_for_training, mask_held_out
 from .stream import TokenStream, held_out_rows
 from .word_vectors import neighbour_vectors
 
@@ -77,12 +77,10 @@ class Corpus:
 
     def training(self, step: int, pieces: int = 1) -> list[Batch]:
         """One step's batch, in a multiple of `pieces` passes. The masks do not depend on them."""
-        share_done = min(1, step / self.steps)
-        length, blocks = self.row_length(share_done), self.step_tokens // self.stream.length
+        length, blocks = self.row_length(step / self.steps), self.step_tokens // self.stream.length
         rows = self.stream.read(step * blocks, blocks).reshape(-1, max(length, self.recipe.length))
         rng = np.random.default_rng([self.seed, step, 1])
-        rate = mask_rate_at(self.recipe, share_done)
-        masked = mask_for_training(self._with_cls(rows), self.recipe, rate, self.vocabulary, rng)
+        masked = mask_for_training(self._with_cls(rows), self.recipe, self.vocabulary, rng)
         passes = pieces * math.ceil(rows.size / pieces / self.recipe.max_tokens_per_pass)
         return self._split(masked, length, passes)
 

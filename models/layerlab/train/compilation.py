@@ -23,5 +23,7 @@ def compile_layers(model: nn.Module) -> None:
 
 
 def _compiled_in_training(module: nn.Module) -> Callable[..., Any]:
-    eager, compiled = module.forward, torch.compile(module.forward, dynamic=False)
+    # The number of masked tokens may vary from pass to pass; `None` finds that out once.
+    dynamic = None if isinstance(module, MaskedTokenHead) else False
+    eager, compiled = module.forward, torch.compile(module.forward, dynamic=dynamic)
     return lambda *inputs: (compiled if module.training else eager)(*inputs)

@@ -2,6 +2,7 @@
 
 import ctypes
 import getpass
+import logging
 import os
 import platform
 import tempfile
@@ -85,7 +86,12 @@ def _wait_for_free_gpu() -> tuple[int, BaseFileLock]:
     """Snakemake gives no job a device of its own, so each takes one of the visible ones."""
     slots = range(int(os.environ.get("LAYERLAB_JOBS_PER_GPU", "1")))
     stem = Path(tempfile.gettempdir()) / f"layerlab-{getpass.getuser()}"
-    for slot, gpu in cycle(product(slots, range(torch.cuda.device_count()))):
+    places = list(product(slots, range(torch.cuda.device_count())))
+    for attempt, (slot, gpu) in enumerate(cycle(places)):
+        if attempt == len(places):
+            logging.getLogger(__name__).info(
+                "waiting for another job to leave a GPU; LAYERLAB_JOBS_PER_GPU=2 shares one"
+            )
         lock = FileLock(f"{stem}-{torch.cuda.get_device_properties(gpu).uuid}-{slot}.lock")
         with suppress(Timeout):
             lock.acquire(timeout=0.05)

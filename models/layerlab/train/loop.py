@@ -57,7 +57,7 @@ class Trainer:
         self.rate_factor = torch.ones((), device=device.torch_device)
         self.step, self.pieces = 0, self.team.size
         replayable = replayable and device.is_gpu and self.team.size == 1
-        self._learn_from = Replayer(self._learn) if replayable else self._learn
+        self.replayer = Replayer() if replayable else None
 
     def advance(self, until: int) -> None:
         """Train up to step `until`. Raises `DivergedError`, unless told to skip such steps."""
@@ -75,7 +75,10 @@ class Trainer:
         while True:
             self.device.seed((self.seed * 1_000_003 + self.step) * self.team.size + self.team.rank)
             try:
-                norm = self._learn_from(self.batches(self.step, self.pieces))
+                batches = self.batches(self.step, self.pieces)
+                norm = (
+                    self.replayer(self._learn, batches) if self.replayer else self._learn(batches)
+                )
             except torch.OutOfMemoryError:
                 self._split_further()
             else:
@@ -83,21 +86,32 @@ class Trainer:
                 return norm
 
     def _learn(self, batches: Batches) -> Tensor:
-        for batch in self.team.share_of(batches, self.loss):
-            with self.device.autocast():
-                term = self.loss(batch, batches)
-            term.backward()
-        norm = nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
-        if not self.skip_non_finite or norm.isfinite():
+        try:
+            for batch in self.team.share_of(batches, self.loss):
+                with self.device.autocast():
+                    term = self.loss(batch, batches)
+                term.backward()
+            norm = nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
+            if not self.skip_non_finite or norm.isfinite():
+                self._update()
+            return norm
+        finally:
+            for parameter in self.parameters:
+                parameter.grad = None
+
+    def _update(self) -> None:
+        try:
             for optimizer in self.optimizers:
                 for group in optimizer.param_groups:
                     group["lr"] = group["peak_lr"] * self.rate_factor
                 optimizer.step()
-        self._drop_gradients()
-        return norm
+        except torch.OutOfMemoryError:
+            if torch.cuda.is_current_stream_capturing():
+                raise
+            # Half of the update may have been made, so the step cannot be tried again.
+            raise InputError(f"the optimizer does not fit {self.device.name}'s memory") from None
 
     def _split_further(self) -> None:
-        self._drop_gradients()
         self.pieces *= 2
         if self.pieces > MAX_PIECES or self.team.size > 1:
             raise InputError(
@@ -105,10 +119,6 @@ class Trainer:
                 "`pretrain.max_tokens_per_pass`"
             )
         logging.getLogger(__name__).info("out of memory: splitting steps in %d", self.pieces)
-
-    def _drop_gradients(self) -> None:
-        for parameter in self.parameters:
-            parameter.grad = None
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}

@@ -8,7 +8,6 @@ from ..data.vocabulary import Specials
 from ..study.training_settings import Recipe
 
 HELD_OUT_MASK_RATE = 0.15
-RATE_STAGES = 4
 SPAN_END_PROBABILITY = 1 / 3
 SPAN_LENGTH_MODULUS = 10
 MAX_SPANS = 100
@@ -27,21 +26,14 @@ class Masked(NamedTuple):
 
 
 def mask_for_training(
-    rows: np.ndarray, recipe: Recipe, rate: float, vocabulary: Vocabulary, rng: np.random.Generator
+    rows: np.ndarray, recipe: Recipe, vocabulary: Vocabulary, rng: np.random.Generator
 ) -> Masked:
     choose = _choose_spans if recipe.masking == "span" else _choose_tokens
-    selected, draws = choose(vocabulary.is_text[rows], rate, rng)
+    selected, draws = choose(vocabulary.is_text[rows], recipe.mask_rate, rng)
     shown = np.where(draws < recipe.keep_share, rows.ravel()[selected], vocabulary.specials.mask)
     randomized = draws >= 1 - recipe.random_share
     shown[randomized] = rng.choice(vocabulary.text_ids, randomized.sum())
     return _masked(rows, selected, shown)
-
-
-def mask_rate_at(recipe: Recipe, share_done: float) -> float:
-    """It moves in a few even stages, since each count of targets has kernels of its own."""
-    stage = min(int(share_done * RATE_STAGES), RATE_STAGES - 1)
-    last = recipe.final_mask_rate or recipe.mask_rate
-    return recipe.mask_rate + (last - recipe.mask_rate) * stage / (RATE_STAGES - 1)
 
 
 def mask_held_out(rows: np.ndarray, vocabulary: Vocabulary, rng: np.random.Generator) -> Masked:

@@ -22,7 +22,6 @@ from .device import find_device
 from .findings import layer_weights, losses_by_row
 from .head_start import give_head_start
 from .loop import Trainer
-from .masking import mask_rate_at
 from .models import init_std, read_architecture, shape_of, write_architecture
 from .objectives import OBJECTIVES, Objective
 from .resumable import ResumableRun, evenly_spaced
@@ -69,7 +68,7 @@ class Pretraining:
             training_flops(
                 measure(self.architecture, shape, self.corpus.row_length(share)),
                 shape,
-                mask_rate_at(recipe, share),
+                recipe.mask_rate,
             )
             for share in np.linspace(0.005, 0.995, 100).tolist()
         )

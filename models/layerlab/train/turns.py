@@ -1,12 +1,12 @@
 """Several jobs on one GPU at once. Processes only take turns on it; streams really overlap.
 
-Each job has a thread and a stream. Only one thread runs at a time, until it has to wait for the
-GPU, so seeding and graph capture need no further care.
+Each job has a thread, a stream and a random state. Only one thread runs at a time, until it has to
+wait for the GPU, so graph capture needs no further care.
 """
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 
 import torch
 
@@ -20,24 +20,44 @@ def sharing_jobs() -> int:
 
 def wait_for(event: torch.cuda.Event) -> None:
     if sharing_jobs() == 1:
-        return event.synchronize()
+        event.synchronize()
+        return
     _TURN.release()
     try:
-        return event.synchronize()
+        event.synchronize()
     finally:
-        _TURN.acquire()
+        _take_turn()
+    if _here.stop.is_set():
+        raise CancelledError
+
+
+def _take_turn() -> None:
+    _TURN.acquire()
+    _here.generator.graphsafe_set_state(_here.random_state)
 
 
 def run_together(jobs: Sequence[Callable[[], None]], at_once: int) -> None:
-    at_once, gpu = min(at_once, len(jobs)), torch.cuda.current_device()
+    """A failure or Ctrl-C stops them all at their next step."""
+    at_once, gpu, stop = min(at_once, len(jobs)), torch.cuda.current_device(), threading.Event()
+    generator = torch.cuda.default_generators[gpu]
 
     def start_thread() -> None:
-        _here.jobs = at_once
         torch.cuda.set_stream(torch.cuda.Stream(gpu))
+        _here.jobs, _here.stop, _here.generator = at_once, stop, generator
+        with _TURN:
+            _here.random_state = generator.clone_state()
 
     def in_turn(job: Callable[[], None]) -> None:
-        with _TURN:
+        _take_turn()
+        try:
             job()
+        finally:
+            _TURN.release()
 
-    with ThreadPoolExecutor(at_once, initializer=start_thread) as pool:
-        list(pool.map(in_turn, jobs))
+    pool = ThreadPoolExecutor(at_once, initializer=start_thread)
+    try:
+        for finished in as_completed([pool.submit(in_turn, job) for job in jobs]):
+            finished.result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)

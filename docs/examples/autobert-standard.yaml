@@ -1,0 +1,26 @@
+# AutoBERT-Zero's backbone, with standard attention in place of its formulas.
+layers:
+  - {type: light-conv, kernel: 65}
+  - feed-forward
+  - attention
+  - feed-forward
+  - {type: light-conv, kernel: 9}
+  - feed-forward
+  - attention
+  - feed-forward
+  - {type: light-conv, kernel: 3}
+  - feed-forward
+  - attention
+  - feed-forward
+  - {type: light-conv, kernel: 7}
+  - feed-forward
+  - attention
+  - feed-forward
+  - {type: light-conv, kernel: 7}
+  - feed-forward
+  - attention
+  - feed-forward
+  - {type: light-conv, kernel: 3}
+  - feed-forward
+  - attention
+  - feed-forward
