@@ -4,11 +4,14 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from helpers import run, small_plan
 from layerlab.data.sections import MAX_BYTES, sections
+from layerlab.data.tokens import encode_lines
 from layerlab.data.vocabulary import load_tokenizer
 from layerlab.errors import InputError
 
@@ -133,3 +136,31 @@ def test_a_one_line_document_is_kept_once_whatever_its_neighbours(words):
         line for texts in splits(["a.txt"]).values() for text in texts for line in text.split("\n")
     ]
     assert sorted(lines) == sorted(documents)
+
+
+def test_encoding_distinct_words_once_gives_the_ids_of_whole_lines():
+    pieces = [
+        "el",
+        "la",
+        " ",
+        " ",
+        "  ",
+        "\t",
+        "\u00a0",
+        "\u2003",
+        "\x85",
+        "e",
+        "\u0301",
+        "'s",
+        ".",
+        "東",
+        "7",
+        "[MASK]",
+    ]
+    drawn = np.random.default_rng(0).choice(pieces, (3000, 9))
+    lines = list(filter(None, ("".join(row).strip() for row in drawn)))
+    Path("odd.txt").write_text("\n".join(lines))
+    plan = run(small_plan(corpus="odd.txt"), "corpus", "split", "tokenizer")
+    tokenizer = load_tokenizer(plan.tokenizer.folder)
+    expected = [token for line in lines for token in tokenizer.encode(line).ids[1:]]
+    assert encode_lines(tokenizer, pa.array(lines)).tolist() == expected

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from helpers import command, run, small_plan, snakemake, write_study
+from helpers import command, run, small_plan, snakemake, write_pairs, write_study
 from layerlab.data import toy_language
 from layerlab.errors import InputError
 from layerlab.study.staleness import refuse_stale
@@ -157,6 +157,22 @@ def test_glue_is_the_same_from_the_hub_and_from_its_folders(server):
                 for task in (from_hub, from_folders[name])
             )
             pd.testing.assert_frame_equal(*tables)
+
+
+def test_blimp_is_the_same_from_the_hub_and_from_its_folder(server):
+    write_pairs("blimp")
+    configs = {
+        path.stem: {"train": [pd.read_json(path, lines=True)]} for path in Path("blimp").iterdir()
+    }
+    server.datasets["nyu-mll/blimp"] = (
+        "877fba0801ffb7cbd8c39c1ff314a46f053f6036",
+        hub_dataset(configs),
+    )
+    tasks = [{"name": "blimp", "max_pairs": 4}]
+    command("layerlab", "stage", write_study(tasks=tasks), "pairs", **hub_environment(server.url))
+    from_folder = run(small_plan(tasks=tasks, blimp_dir="blimp"), "pairs").pairs["blimp"].facts
+    assert from_folder == small_plan(tasks=tasks).pairs["blimp"].facts
+    assert from_folder["pairs"] == 8
 
 
 def test_without_a_network_a_real_study_says_how_to_use_local_files():

@@ -1,5 +1,6 @@
 import json
 import shutil
+from random import Random
 from unittest import mock
 
 import pandas as pd
@@ -8,6 +9,7 @@ import yaml
 
 from helpers import run, small_plan
 from layerlab.search.sharing import SHARINGS
+from layerlab.search.supernet import Supernet
 
 pytestmark = pytest.mark.usefixtures("workdir")
 BUDGET = {
@@ -101,8 +103,8 @@ def test_a_search_that_trains_its_children_resumes_in_mid_round(monkeypatch):
     score, calls = SHARINGS["biws"].score_after_training, []
 
     def interrupted_once(*arguments):
-        calls.append(arguments)
-        if len(calls) == 7:
+        calls.extend([arguments] if arguments[3] else [])  # those that train
+        if len(calls) == 7 and arguments[3]:
             raise KeyboardInterrupt
         return score(*arguments)
 
@@ -112,3 +114,11 @@ def test_a_search_that_trains_its_children_resumes_in_mid_round(monkeypatch):
     run(plan)
     assert len(calls) == BUDGET["candidates"] + BUDGET["finalists"] + 1
     pd.testing.assert_frame_equal(candidates(search), unbroken, check_exact=True)
+
+
+def test_training_that_harms_a_child_is_not_written_back():
+    search = searched("op-nas", child_lr_share=100).searches["search-op-nas"]
+    supernet = Supernet(search.inputs["supernet"])
+    sharing = SHARINGS["biws"](supernet, search.settings.scoring)
+    sharing.score_round([supernet.space.sample(Random(seed)) for seed in range(3)], 0, lambda: None)
+    assert sharing.start is sharing.first_weights

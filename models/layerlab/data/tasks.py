@@ -18,6 +18,7 @@ from .parquet import write_table
 from .tables import Row, read_rows, well_formed
 
 TEXT_COLUMNS = ("text", "second_text")
+MAX_CHARACTERS = 200_000  # of a text that any model reads; this bounds memory
 
 
 class Example(NamedTuple):
@@ -61,7 +62,7 @@ def build(artifact: Artifact[TaskStage]) -> dict[str, Any]:
 
 def texts_of(table: pa.Table) -> list[tuple[str, ...]]:
     columns = [table[name].to_pylist() for name in TEXT_COLUMNS if name in table.column_names]
-    return list(zip(*columns, strict=True))
+    return [tuple(text[:MAX_CHARACTERS] for text in row) for row in zip(*columns, strict=True)]
 
 
 def as_text(value: object, where: str) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..data.parquet import batched
 from ..data.tables import file_format, has_header, read_lines, read_rows
-from ..data.tasks import as_text
+from ..data.tasks import MAX_CHARACTERS, as_text
 from ..errors import InputError
 from ..files import replacing
 from ..progress import Progress
@@ -39,7 +39,11 @@ def label_file(run: Stored, path: Path) -> pd.DataFrame:
     model.to(device.torch_device)
     outputs, truncated, progress = [], 0, Progress("predict", len(examples), "rows")
     for chunk in batched(examples, ROWS_AT_ONCE):
-        encoded = EncodedTexts(chunk, tokenizer, tuning["max_length"])
+        encoded = EncodedTexts(
+            [[text[:MAX_CHARACTERS] for text in row] for row in chunk],
+            tokenizer,
+            tuning["max_length"],
+        )
         outputs.append(encoded.outputs(model, device))
         truncated += encoded.truncated
         progress.update(sum(map(len, outputs)))

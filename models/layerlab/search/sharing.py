@@ -77,11 +77,14 @@ class BiBranchSharing(FrozenSupernet):
     def score_round(
         self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
     ) -> list[Score]:
+        """Training that did harm is not kept, or every round would score worse than the last."""
         steps = self.settings.child_steps
         for architecture in architectures[len(self.scores) :]:
             score = self.score_after_training(architecture, self.start, steps, number * steps)
             if score.error < min((found.error for found in self.scores), default=math.inf):
-                self.best = self._snapshot()
+                trained = self._snapshot()
+                helped = score.error < self.score_after_training(architecture, self.start, 0).error
+                self.best = trained if helped else self.start
             self.scores.append(score)
             pause()
         scores, self.scores, self.start = self.scores, [], self.best

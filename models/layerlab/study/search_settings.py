@@ -47,7 +47,7 @@ class Scoring(Settings):
     """How much of the `search` split a candidate is scored on."""
     child_steps: Count = 8
     """Training steps for each candidate under `biws`."""
-    child_lr_share: float = Field(default=0.25, gt=0)
+    child_lr_share: float = Field(default=0.05, gt=0)
     """The rate of those steps, as a share of the supernet's."""
 
 
