@@ -1,5 +1,6 @@
 """The outside stage, which stores a transformers encoder, and our interfaces to that encoder."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from transformers import (
     AutoModelForSequenceClassification,
     AutoTokenizer,
 )
+from transformers.utils import cached_file
 
 from ..errors import InputError
 from ..nn.encoder import count_parameters
@@ -47,7 +49,9 @@ def build(artifact: Artifact[OutsideStage]) -> dict[str, Any]:
     tokenizer.save_pretrained(artifact.folder)
     return {
         "parameters": count_parameters(model),
-        "revision": getattr(config, "_commit_hash", None),
+        "revision": Path(cached_file(name, "config.json", revision=source.revision)).parent.name
+        if source.hub
+        else None,
         "vocab_size": len(tokenizer),
         "max_length": longest,
         "predicts_tokens": predicts_tokens and tokenizer.mask_token_id is not None,

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable
 from itertools import cycle, product
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import matplotlib as mpl
 import pandas as pd
@@ -31,14 +31,22 @@ STYLE: Any = {
 }
 
 
-Styles = dict[str, dict[str, Any]]
+class Style(NamedTuple):
+    line: dict[str, Any]
+    point: dict[str, Any]
+
+
+Styles = dict[str, Style]
 
 
 def styles_for(models: Iterable[str]) -> Styles:
     """A model looks the same in every figure."""
     looks = cycle(product(DASHES_AND_MARKERS, COLOURS))
     return {
-        model: {"color": colour, "linestyle": dash, "marker": marker, "label": model}
+        model: Style(
+            {"color": colour, "linestyle": dash, "label": model},
+            {"color": colour, "marker": marker, "label": model},
+        )
         for model, ((dash, marker), colour) in zip(models, looks, strict=False)
     }
 
@@ -65,7 +73,7 @@ def _svg(axes: Axes) -> str:
 def learning_curves(curves: pd.DataFrame, x: str, styles: Styles) -> str:
     axes = _axes(f"training {x}", "loss on the search split")
     for (model, _), run in curves.groupby(["model", "pretrain_seed"], sort=False):
-        axes.plot(run[x], run["val_loss"], **dict(styles[model], marker="", linewidth=1.2))
+        axes.plot(run[x], run["val_loss"], linewidth=1.2, **styles[model].line)
     if x == "tokens":
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return _svg(axes)
@@ -75,8 +83,10 @@ def learning_curves(curves: pd.DataFrame, x: str, styles: Styles) -> str:
 def quality_against_cost(points: pd.DataFrame, cost: str, quality: str, styles: Styles) -> str:
     axes = _axes(cost, quality)
     for model, point in points.iterrows():
-        axes.vlines(point["cost"], point["ci_low"], point["ci_high"], styles[model]["color"], lw=1)
-        axes.plot(point["cost"], point["mean"], **dict(styles[model], linestyle="", markersize=5))
+        axes.vlines(
+            point["cost"], point["ci_low"], point["ci_high"], styles[model].point["color"], lw=1
+        )
+        axes.plot(point["cost"], point["mean"], linestyle="", markersize=5, **styles[model].point)
     if points["cost"].max() > 10 * points["cost"].min():
         axes.set_xscale("log")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
