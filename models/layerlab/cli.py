@@ -2,10 +2,12 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
-from .commands import models, pipeline, setup
+from . import __version__
+from .commands import models, pipeline, run, setup
 from .errors import InputError
 from .nn.spec import ArchitectureError
 
@@ -20,16 +22,32 @@ for command in (setup.init, setup.check, setup.show):
 app.command(
     rich_help_panel="Run",
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-)(pipeline.run)
+)(run.run)
 for step in (pipeline.jobs, pipeline.stage, pipeline.leaderboard, pipeline.clean):
     app.command(rich_help_panel="Run")(step)
 for use in (models.export, models.predict):
     app.command(rich_help_panel="Use a trained model")(use)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("layerlab").setLevel(logging.INFO)
+    log = logging.getLogger("layerlab")  # not the root, which would repeat Snakemake's lines
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     try:
         app(prog_name="layerlab")
     except (InputError, ArchitectureError, OSError) as error:  # a full disk is an OSError

@@ -27,13 +27,15 @@ FORWARD_SHARE = 0.25  # of a training step's time
 RACED_SHARE = 0.25  # of its batches that a candidate is scored on, on average
 HEAD_FACTOR = 1.1  # steps are timed without the head for masked tokens
 TOKENS_A_SENTENCE = 15
-START_SECONDS = 4
+START_SECONDS = 7  # imports, loading and measuring
 
 
 class Forecast:
     def __init__(self, plan: Plan, cores: int) -> None:
         self.plan, self.device = plan, find_device()
-        self.hardware = self.device.name if self.device.is_gpu else f"{cores} cores"
+        self.hardware = (
+            self.device.name if self.device.is_gpu else f"{cores} core{'s' * (cores > 1)}"
+        )
         self.by_stage: dict[str, float] = defaultdict(float)
         for plugin in plan.study.plugins:
             load_plugin(plugin)

@@ -122,7 +122,8 @@ def test_checkpoints_discriminators_and_regressions_are_exported(plan, loaded):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["export", "study.yaml", "bret", "out"], "did you mean 'bert'"),
+        (["export", "study.yaml", "bret", "out"], "'bret' is not in .* autobert-zero, bert"),
+        (["predict", "study.yaml", "tfidf", "toy", "scores.csv"], "only a control"),
         (["export", "study.yaml", "bert", "results"], "results is not empty"),
         (["export", "study.yaml", "untrained", "out"], "not pretrained here"),
         (["export", "study.yaml", "bert", "out", "--at", "2k"], "no weights were kept at 2,000"),
@@ -155,7 +156,10 @@ def test_predict_repeats_the_studys_predictions_and_drops_no_row(plan):
     assert printed["confidence"][:-3].to_numpy() == pytest.approx(stored["confidence"], abs=0.01)
     names = stored["prediction"].map(dict(enumerate(plan.tasks["toy"].facts["classes"])))
     assert (printed["prediction"][:-3] == names).mean() > 0.98
-    layerlab("predict", "study.yaml", "pool-bert", "toy", "new.csv", "-o", "out.jsonl")
+    layerlab(
+        "predict", "study.yaml", "pool-bert", "toy", "new.csv", "-o", "out.jsonl", "--keep", "id"
+    )
+    assert pd.read_json("out.jsonl", lines=True)["id"].tolist() == list(range(len(texts)))
     assert pd.read_json("out.jsonl", lines=True, dtype=False)["text"].tolist() == texts
 
 

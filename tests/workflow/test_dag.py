@@ -131,3 +131,13 @@ def test_layerlab_run_passes_options_on_and_refuses_to_run_a_study_twice_at_once
     assert "See results/small/leaderboard.html" in output
     with FileLock("results/small/.lock"):
         assert "already running" in command("layerlab", "run", "study.yaml", succeeds=False)
+
+
+@pytest.mark.usefixtures("moved")
+def test_layerlab_run_ends_with_the_answer_or_the_fault():
+    output = command("layerlab", "run", "study.yaml", "--profile", "gpus")
+    assert output.count("Nothing to be done") == 1
+    assert output.endswith("See results/small/leaderboard.html\n")
+    Path("mine.csv").write_text("text,category\n")
+    study = write_study(**STUDY | {"tasks": [{"name": "mine", "train": "mine.csv"}]})
+    assert command("layerlab", "run", study, succeeds=False).endswith("is 'text,category'\n")

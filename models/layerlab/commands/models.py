@@ -54,6 +54,9 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", help="CSV, TSV, JSONL or Parquet; by default, print CSV."),
     ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(help="A further column to carry over, such as id.")
+    ] = None,
 ) -> None:
     """Label a file with a fine-tuned model."""
     finished = _finished(study)
@@ -64,4 +67,7 @@ def predict(
     check_output(output, file)
     for plugin in finished.plugins:
         load_plugin(plugin)
-    write_predictions(label_file(run, file), output)
+    table = label_file(run, file, keep or [])
+    write_predictions(table, output)
+    if output:
+        print(f"Wrote {len(table):,} rows to {output}.")

@@ -1,44 +1,17 @@
-"""Commands that run a study or part of one. Every Snakemake rule calls `stage` or `leaderboard`."""
+"""Commands for the parts of a study. Every Snakemake rule calls `stage` or `leaderboard`."""
 
 import os
 from typing import Annotated
 
 import typer
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from ..errors import InputError
 from ..study import disk
 from ..study.execute import run_jobs
-from ..study.load import PIPELINE
 from ..study.stages import STAGES
 from ..study.staleness import refuse_stale
 from . import StudyFile, plan_of
-
-PROFILES = PIPELINE / "workflow" / "profiles"
-
-
-def run(study: StudyFile, context: typer.Context) -> None:
-    """Run a study to its leaderboard, in this folder. Further options go to Snakemake."""
-    from snakemake.cli import main as snakemake
-
-    results = plan_of(study).results
-    results.mkdir(parents=True, exist_ok=True)
-    # Snakemake's own lock outlives a kill and has to be removed by hand; this one does not.
-    options = ["--configfile", str(study), "--nolock", "--rerun-incomplete"]
-    options += ["--snakefile", str(PIPELINE / "Snakefile")]
-    if not {"--profile", "--executor"} & {option.partition("=")[0] for option in context.args}:
-        options += ["--cores", "all"]
-    for option in context.args:
-        shipped = options[-1] == "--profile" and not os.path.exists(option)  # noqa: PTH110
-        options.append(
-            str(PROFILES / option) if shipped and (PROFILES / option).is_dir() else option
-        )
-    try:
-        with FileLock(results / ".lock", blocking=False):
-            snakemake(options)
-    except Timeout:
-        raise InputError(f"a study is already running in {results}") from None
 
 
 def jobs(study: StudyFile) -> None:

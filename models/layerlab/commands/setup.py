@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from tqdm import tqdm
 
 from ..errors import InputError
 from ..files import write_text
@@ -55,9 +54,16 @@ def check(
 
     forecast = Forecast(plan, cores)
     for stage, seconds in forecast.by_stage.items():
-        print(f"  {stage:<10}{tqdm.format_interval(seconds):>10}")
-    total = tqdm.format_interval(sum(forecast.by_stage.values()))
-    print(f"The study is sound. What is left to do takes roughly {total} on {forecast.hardware}.")
+        print(f"  {stage:<10}{_duration(seconds):>12}")
+    total = sum(forecast.by_stage.values())
+    left = f"takes roughly {_duration(total)} on {forecast.hardware}" if total else "is the report"
+    print(f"The study is sound. What is left to do {left}.")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
 
 
 def show(

@@ -2,8 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,11 +28,12 @@ OUTPUT_FORMATS = (".csv", ".tsv", ".jsonl", ".parquet")
 _FORMULA_START = r"^(?![-+]?[\d.]+$)(?=[-+=@])"
 
 
-def label_file(run: Stored, path: Path) -> pd.DataFrame:
+def label_file(run: Stored, path: Path, keep: Sequence[str] = ()) -> pd.DataFrame:
     """For each of the file's rows: its texts, the prediction and, for classes, its probability."""
     task, tokenizer, tuning = run.input("task"), run.input("tokenizer"), run.settings["tuning"]
     classes, columns, device = task.facts["classes"], task.settings["data"]["text"], find_device()
-    examples = list(_texts(path, columns, task.settings["data"]["columns"]))
+    kept = [name for name in dict.fromkeys(keep) if name not in columns]
+    examples = list(_rows(path, columns, kept, task.settings["data"]["columns"]))
     if not examples:
         raise InputError(f"{path} has no rows")
     model = new_classifier(run.input("model"), tokenizer, len(classes), tuning["pooling"], 0)
@@ -40,7 +42,7 @@ def label_file(run: Stored, path: Path) -> pd.DataFrame:
     outputs, truncated, progress = [], 0, Progress("predict", len(examples), "rows")
     for chunk in batched(examples, ROWS_AT_ONCE):
         encoded = EncodedTexts(
-            [[text[:MAX_CHARACTERS] for text in row] for row in chunk],
+            [[text[:MAX_CHARACTERS] for text in row[len(kept) :]] for row in chunk],
             tokenizer,
             tuning["max_length"],
         )
@@ -54,16 +56,22 @@ def label_file(run: Stored, path: Path) -> pd.DataFrame:
     decided = decide(np.concatenate(outputs), task.facts)
     if classes:
         decided["prediction"] = np.array(classes, object)[decided["prediction"]]
-    names = [f"{name}_text" if name in decided else name for name in columns]
+    names = [f"{name}_text" if name in decided else name for name in kept + columns]
     return pd.DataFrame(examples, columns=names).assign(**decided)
 
 
-def _texts(path: Path, wanted: list[str], columns: list[str] | None) -> Iterator[list[str]]:
+def _rows(
+    path: Path, texts: list[str], kept: list[str], columns: list[str] | None
+) -> Iterator[list[Any]]:
     """`columns` are those of the task's own files, if they had no header."""
+    wanted = kept + texts
     if file_format(path) == ".txt" and len(wanted) == 1:
         return ([line.strip()] for line in read_lines(path) if line.strip())
     rows = read_rows(path, wanted, None if columns is None or has_header(path, wanted) else columns)
-    return ([as_text(value, where) for value in values] for where, values in rows)
+    return (
+        values[: len(kept)] + [as_text(value, where) for value in values[len(kept) :]]
+        for where, values in rows
+    )
 
 
 def check_output(path: Path | None, source: Path) -> None:

@@ -43,8 +43,9 @@ def _pretraining_notes(artifact: Artifact[PretrainStage]) -> Iterator[str]:
         return
     if on_plateau(facts):
         yield (
-            f"stayed on the unigram plateau: loss {facts['search_loss']:.2f}, where token "
-            f"frequencies alone give {facts['unigram_loss']:.2f}"
+            f"stayed on the unigram plateau, and needs more tokens: its search loss is "
+            f"{facts['search_loss']:.2f}, and token frequencies alone give "
+            f"{facts['unigram_loss']:.2f}"
         )
     for rate in facts["diverged_rates"]:
         yield f"its rate {rate:g} started better but diverged"

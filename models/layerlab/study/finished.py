@@ -11,6 +11,7 @@ from ..files import write_text
 from .artifacts import FORMAT_VERSION, Stored, check_format
 from .fields import suggest
 from .plan import Plan
+from .settings import CONTROLS
 from .stages import WEIGHTS_FILE
 
 INDEX_FILE = "models.json"
@@ -70,7 +71,7 @@ class FinishedStudy:
 
     def _entry(self, model: str) -> dict[str, Any]:
         if model not in self.models:
-            raise InputError(
-                f"{self.results} has no model {model!r}; {suggest(model, list(self.models))}"
-            )
+            known = ", ".join(name for name in self.models if name not in CONTROLS)
+            problem = "is only a control" if model in CONTROLS else f"is not in {self.results}"
+            raise InputError(f"{model!r} {problem}; the models are {known}")
         return self.models[model]

@@ -27,7 +27,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             data = yaml.safe_load(file)
     except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold a YAML mapping")
     return data

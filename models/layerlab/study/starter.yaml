@@ -15,6 +15,7 @@ searches: [] # lv, op-nas, joint: each winner joins the leaderboard
 
 pretrain:
   tokens: 6M # for each model; or, in passes over the corpus, `epochs: 3`
+  lr: [0.002, 0.004, 0.008] # each model gets the rate that suits it best
   seeds: [0] # with three or more, ranks speak of backbones and not just of checkpoints
 
 tasks: # built in: cola, mnli, rte, mrpc, blimp
