@@ -40,7 +40,8 @@ def _options(study: Path, given: list[str]) -> list[str]:
     options = ["--configfile", str(study), "--snakefile", str(PIPELINE / "Snakefile")]
     if not names & {"--profile", "--executor"}:
         options += ["--cores", "all"]
-    if not names & {"--dry-run", "-n", "--verbose"}:
+    # On a cluster, Snakemake's word on a failed job may be the only one.
+    if not names & {"--profile", "--executor", "--dry-run", "-n", "--verbose"}:
         options += ["--quiet", "rules", "host"]
     options += ["--nolock", "--rerun-incomplete"]
     for option in given:
