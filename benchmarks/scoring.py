@@ -31,7 +31,7 @@ def run(bench: Bench) -> None:
     evolution = settings.evolution.model_copy(update={"candidates": CANDIDATES})
 
     def in_full(architectures: Sequence[Architecture], _: int) -> list[Score]:
-        return [score_fully(store, found, batches, kind) for found in architectures]
+        return [score_fully(store.assemble(found), batches, kind) for found in architectures]
 
     def raced(architectures: Sequence[Architecture], _: int) -> list[Score]:
         return race(store, architectures, batches, kind)

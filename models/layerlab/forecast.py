@@ -80,14 +80,15 @@ class Forecast:
             each = FORWARD_SHARE * scoring.fitness_tokens
             each = (
                 each + step * scoring.child_steps
-                if scoring.sharing == "biws"
+                if scoring.sharing != "supernet"
                 else each * RACED_SHARE
             )
             if artifact.stage == "inherit":
                 return each * inputs["sample"].settings.count, step
             plan = settings.evolution
             return each * plan.candidates + step * plan.finalists * plan.finalist_steps, step
-        budget = settings.tokens or settings.epochs * self.plan.tokens.facts["tokens"]["train"]
+        epochs = getattr(settings, "epochs", None) or 0
+        budget = settings.tokens or epochs * self.plan.tokens.facts["tokens"]["train"]
         return HEAD_FACTOR * budget * (1 + (len(recipe.lr) - 1) * recipe.trial_share), step
 
     def _stand_in(self, artifact: Artifact[Any]) -> Artifact[Any]:

@@ -105,6 +105,7 @@ def test_a_batch_too_large_for_memory_is_split():
 @pytest.mark.parametrize("recipe", ["fast", "paper"])
 def test_a_study_runs_with_its_jobs_sharing_the_gpu(workdir, recipe):
     search = {"tokens": 5120, "candidates": 6, "population": 4, "children": 2, "finalist_steps": 2}
+    search |= {"child_steps": 4}
     plan = small_plan(
         models=["bert", "elc-bert", "lv-bert"],
         searches=[{"space": space, **search} for space in ("lv", "op-nas", "joint")],

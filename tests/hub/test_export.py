@@ -36,6 +36,7 @@ STUDY = {
             "tokens": 2560,
             "candidates": 4,
             "finalist_steps": 1,
+            "child_steps": 1,
             "fitness_tokens": 256,
         }
     ],

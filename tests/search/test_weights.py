@@ -131,7 +131,7 @@ def test_racing_gives_survivors_their_exact_score(store, kind):
     assert len(survivors) >= 3
     for architecture, score in survivors:
         assert score.error == pytest.approx(
-            score_fully(store, architecture, batches(8), kind).error
+            score_fully(store.assemble(architecture), batches(8), kind).error
         )
 
 

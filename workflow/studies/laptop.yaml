@@ -9,7 +9,7 @@ tokenizer: {vocab_size: 4096}
 size: tiny
 models: [bert, ltg-bert, elc-bert, lv-bert, autobert-zero]
 searches:
-  - {space: lv, tokens: 2M}
+  - {space: lv, tokens: 2M, batch_size: 16}
 pretrain: {tokens: 6M} # by the `fast` recipe, at the best of its three rates
 tasks: # the longest first, which is the order in which they start
   - {name: mnli, max_train: 20k, epochs: 2}

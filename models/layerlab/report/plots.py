@@ -110,7 +110,7 @@ def layer_weights(weights: pd.DataFrame, model: str) -> str:
 
 @mpl.rc_context(STYLE)
 def search_progress(candidates: pd.DataFrame, fitness: str) -> str:
-    axes = _axes("candidates scored", f"best inherited {fitness} so far")
+    axes = _axes("candidates scored", f"best {fitness} so far")
     for colour, (name, found) in zip(
         COLOURS, candidates.groupby("search", sort=False), strict=False
     ):
@@ -121,7 +121,9 @@ def search_progress(candidates: pd.DataFrame, fitness: str) -> str:
 
 @mpl.rc_context(STYLE)
 def pareto_front(candidates: pd.DataFrame, fitness: str, cost: str) -> str:
-    axes = _axes("parameters" if cost == "parameters" else "FLOPs a token", f"inherited {fitness}")
+    axes = _axes(
+        "parameters" if cost == "parameters" else "FLOPs a token", f"{fitness} in the search"
+    )
     for colour, (name, found) in zip(
         COLOURS, candidates.groupby("search", sort=False), strict=False
     ):
@@ -142,7 +144,7 @@ def pareto_front(candidates: pd.DataFrame, fitness: str, cost: str) -> str:
 
 @mpl.rc_context(STYLE)
 def fidelity(table: pd.DataFrame, fitness: str) -> str:
-    axes = _axes(f"inherited {fitness}", "loss when trained from scratch")
+    axes = _axes(f"{fitness} in the search", "loss when trained from scratch")
     for colour, (learned, found) in zip(COLOURS, table.groupby("learned"), strict=False):
         label = "learned" if learned else "stayed on the plateau"
         axes.plot(found["fitness"], found["loss"], "o", markersize=4, color=colour, label=label)

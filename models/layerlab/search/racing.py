@@ -29,10 +29,8 @@ def summed_error(model: MaskedLanguageModel, batch: Batch, kind: str) -> float:
 
 
 @torch.no_grad()
-def score_fully(
-    store: WeightStore, architecture: Architecture, batches: list[Batch], kind: str
-) -> Score:
-    model, count = store.assemble(architecture).eval(), sum(len(batch.targets) for batch in batches)
+def score_fully(model: MaskedLanguageModel, batches: list[Batch], kind: str) -> Score:
+    model, count = model.eval(), sum(len(batch.targets) for batch in batches)
     return Score(sum(summed_error(model, batch, kind) for batch in batches) / count, count)
 
 

@@ -44,13 +44,9 @@ def build(artifact: Artifact[SearchStage]) -> dict[str, Any]:
         best = fitness(ranked(history)[0].score.error, kind)
         progress.update(len(history), f"best {kind} {best:.3f}")
 
-    # Written-back weights favour late candidates, so finalists all start from the supernet's.
     finalists = [found.architecture for found in ranked(history)[: evolution.finalists]]
     for finalist in finalists[len(final_errors) :]:
-        score = sharing.score_after_training(
-            finalist, sharing.first_weights, evolution.finalist_steps
-        )
-        final_errors.append(score.error)
+        final_errors.append(sharing.score_finalist(finalist, evolution.finalist_steps).error)
         save()
     rescored = dict(zip(finalists, final_errors, strict=True))
     winner = min(rescored, key=rescored.__getitem__)

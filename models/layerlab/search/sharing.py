@@ -1,14 +1,17 @@
-"""Weight sharing: how a candidate gets its fitness from a trained store."""
+"""How a candidate gets its fitness: from a trained store of weights, or from none."""
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import torch
 from torch import Tensor
 
+from ..nn.encoder import set_dropout
 from ..nn.spec import Architecture
 from ..study.search_settings import Scoring
-from ..train.loop import below
+from ..train.loop import DivergedError, Trainer, below
+from ..train.objectives import MaskedTokens
 from .candidates import Score
 from .racing import race, score_fully
 from .supernet import Supernet
@@ -39,6 +42,10 @@ class FrozenSupernet:
         """The fitness that a candidate of the first round would get, on every batch."""
         return self.score_after_training(architecture, self.first_weights, 0)
 
+    def score_finalist(self, architecture: Architecture, steps: int) -> Score:
+        """Written-back weights favour late candidates, so all start from the supernet's."""
+        return self.score_after_training(architecture, self.first_weights, steps)
+
     def score_after_training(
         self, architecture: Architecture, start: Weights, steps: int, first_batch: int = 0
     ) -> Score:
@@ -53,7 +60,9 @@ class FrozenSupernet:
             steps,
         ).advance(steps)
         with supernet.device.autocast():
-            return score_fully(self.store, architecture, self.batches, self.settings.fitness)
+            return score_fully(
+                self.store.assemble(architecture), self.batches, self.settings.fitness
+            )
 
     def state(self) -> Weights:
         """What a resumed search needs besides its finished rounds."""
@@ -99,11 +108,75 @@ class BiBranchSharing(FrozenSupernet):
         weights = {
             f"{part}/{name}": x for part, found in parts.items() for name, x in found.items()
         }
-        return weights | {"scores": torch.tensor(self.scores, dtype=torch.float64)}
+        return weights | _stored(self.scores)
 
     def restore(self, state: Weights) -> None:
         self.start, self.best = below(state, "start/"), below(state, "best/")
-        self.scores = [Score(error, int(tokens)) for error, tokens in state["scores"].tolist()]
+        self.scores = _restored(state)
 
 
-SHARINGS = {"supernet": FrozenSupernet, "biws": BiBranchSharing}
+class NoSharing:
+    """Each candidate trains for the first steps of a run of its own.
+
+    Shared weights hide how fast a wiring or a position scheme learns, which decides a short run.
+    """
+
+    def __init__(self, supernet: Supernet, settings: Scoring) -> None:
+        self.supernet, self.settings = supernet, settings
+        self.scores: list[Score] = []  # of this round
+
+    def score_round(
+        self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
+    ) -> list[Score]:
+        for architecture in architectures[len(self.scores) :]:
+            self.scores.append(self.score_alone(architecture))
+            pause()
+        scores, self.scores = self.scores, []
+        return scores
+
+    def score_alone(self, architecture: Architecture) -> Score:
+        return self.score_finalist(architecture, self.settings.child_steps)
+
+    def score_finalist(self, architecture: Architecture, steps: int) -> Score:
+        supernet, corpus, device = self.supernet, self.supernet.corpus, self.supernet.device
+        torch.manual_seed(supernet.seed)
+        model = MaskedTokens(supernet.new_encoder(architecture))
+        supernet.start(model)
+        set_dropout(model, corpus.dropout)
+        schedule = supernet.recipe.model_copy(update={"warmup_share": 0.1, "decay_share": 0.3})
+        trainer = Trainer(
+            model.to(device.torch_device),
+            corpus.training,
+            schedule,
+            lr=schedule.lr[0],
+            steps=steps,
+            seed=supernet.seed,
+            device=device,
+        )
+        with suppress(DivergedError):  # its loss is then not finite either
+            trainer.advance(steps)
+        length = corpus.row_length((steps - 1) / corpus.steps)
+        batches = corpus.held_out("search", self.settings.fitness_tokens, length=length)
+        with device.autocast():
+            return score_fully(model.language_model, batches, self.settings.fitness)
+
+    def state(self) -> Weights:
+        return _stored(self.scores)
+
+    def restore(self, state: Weights) -> None:
+        self.scores = _restored(state)
+
+
+def _stored(scores: list[Score]) -> Weights:
+    return {"scores": torch.tensor(scores, dtype=torch.float64)}
+
+
+def _restored(state: Weights) -> list[Score]:
+    return [Score(error, int(tokens)) for error, tokens in state["scores"].tolist()]
+
+
+SHARINGS: dict[str, type[FrozenSupernet | NoSharing]] = {
+    "supernet": FrozenSupernet,
+    "biws": BiBranchSharing,
+    "none": NoSharing,
+}

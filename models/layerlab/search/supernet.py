@@ -1,6 +1,7 @@
 """The supernet stage: train the weight store, one uniformly drawn candidate a step."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..nn.spec import Architecture
 from ..study.artifacts import Artifact
 from ..study.stages import WEIGHTS_FILE, SupernetStage
 from ..study.training_settings import Optimization
-from ..train.batches import Batch, Corpus
+from ..train.batches import MAX_COUNTED_TOKENS, Batch, Corpus
 from ..train.checkpoints import ResumePoint, save_tensors
 from ..train.device import find_device
 from ..train.head_start import give_head_start
@@ -22,7 +23,7 @@ from ..train.models import init_std, load_weights, shape_of
 from ..train.objectives import count_targets, summed_loss
 from ..train.resumable import ResumableRun, evenly_spaced
 from .spaces import SearchSpace
-from .weights import WeightStore
+from .weights import Module, WeightStore
 
 CURVE_CANDIDATES = 5
 
@@ -37,17 +38,26 @@ class Supernet:
         self.device = find_device()
         self.space = SearchSpace(settings.space, settings.size.depth)
         tokens = artifact.inputs["tokens"]
-        self.corpus = Corpus(tokens, self.recipe, settings.tokens, self.seed, self.device)
-        torch.manual_seed(self.seed)
-        self.store = WeightStore(self.space, self.shape, self._new_model)
-        if artifact.finished:
-            self.store.load_state_dict(
-                load_weights(artifact.folder, self.corpus.tokens.facts["tokenizer"])
-            )
-        self.store.to(self.device.torch_device)
+        budget = settings.tokens or MAX_COUNTED_TOKENS
+        self.corpus = Corpus(tokens, self.recipe, budget, self.seed, self.device)
+        self.folder = artifact.folder if artifact.finished else None
 
-    def _new_model(self, architecture: Architecture) -> MaskedLanguageModel:
-        model = MaskedLanguageModel(Encoder(architecture, self.shape, init_std(self.recipe)))
+    @cached_property
+    def store(self) -> WeightStore:
+        torch.manual_seed(self.seed)
+        store = WeightStore(
+            self.space,
+            self.shape,
+            lambda found: self.start(MaskedLanguageModel(self.new_encoder(found))),
+        )
+        if self.folder:
+            store.load_state_dict(load_weights(self.folder, self.corpus.tokens.facts["tokenizer"]))
+        return store.to(self.device.torch_device)
+
+    def new_encoder(self, architecture: Architecture) -> Encoder:
+        return Encoder(architecture, self.shape, init_std(self.recipe))
+
+    def start(self, model: Module) -> Module:
         if self.recipe.head_start:
             give_head_start(model, self.corpus)
         return model
@@ -83,6 +93,8 @@ class Supernet:
 
 
 def build(artifact: Artifact[SupernetStage]) -> dict[str, Any]:
+    if not artifact.settings.tokens:  # its candidates share no weights
+        return {"seconds": 0}
     supernet = Supernet(artifact)
     corpus, steps = supernet.corpus, supernet.corpus.steps
 

@@ -166,8 +166,13 @@ class Planner:
     ) -> Artifact[SupernetStage]:
         settings = SupernetStage(
             space=_part(Space, search),
-            recipe=_part(Recipe, pretrain, lr=search.lr or median_low(pretrain.lr)),
-            tokens=pretrain.tokens,
+            recipe=_part(
+                Recipe,
+                pretrain,
+                lr=search.lr or median_low(pretrain.lr),
+                batch_size=min(search.batch_size or pretrain.batch_size, pretrain.batch_size),
+            ),
+            tokens=0 if search.sharing == "none" else pretrain.tokens,
             **self._shape(search.size or self.study.size),
         )
         return self.add(

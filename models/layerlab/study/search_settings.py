@@ -41,12 +41,12 @@ class Cap(Settings):
 class Scoring(Settings):
     """How a candidate gets its fitness from shared weights."""
 
-    sharing: Literal["supernet", "biws"] = "supernet"
+    sharing: Literal["supernet", "biws", "none"] = "supernet"
     fitness: Literal["loss", "accuracy"] = "loss"
     fitness_tokens: Count = 16384
     """How much of the `search` split a candidate is scored on."""
     child_steps: Count = 8
-    """Training steps for each candidate under `biws`."""
+    """Training steps for each candidate under `biws` and `none`."""
     child_lr_share: float = Field(default=0.05, gt=0)
     """The rate of those steps, as a share of the supernet's."""
 
@@ -67,7 +67,7 @@ class Evolution(Settings):
     temperature: float = Field(default=0.2, gt=0)
     finalists: Count = 4
     finalist_steps: Count = 50
-    """Training steps for each finalist, from the supernet's weights, before it is rescored."""
+    """Training steps for each finalist, before it is rescored."""
 
 
 class Search(Space, Cap, Scoring, Evolution):
@@ -78,6 +78,8 @@ class Search(Space, Cap, Scoring, Evolution):
     """The supernet's training budget."""
     lr: Rate | None = None
     """The supernet's rate; by default the middle one of pretraining's."""
+    batch_size: Count | None = None
+    """The most rows in a step of the search's own training."""
     size: Size | None = None
     """Search at another size than the study's."""
     control: bool = False
@@ -111,7 +113,18 @@ _BY_SPACE: dict[str, dict[str, Any]] = {
         "candidates": 250,
         "children": 25,
         "parents": 5,
+        "batch_size": 16,
     },
-    # With a branch for every position, this supernet stays on the unigram plateau.
-    "joint": {"tied_layers": 12},
+    "joint": {
+        "sharing": "none",
+        "child_steps": 50,
+        "batch_size": 16,
+        "fitness_tokens": 32768,
+        "candidates": 60,
+        "population": 20,
+        "children": 10,
+        "parents": 4,
+        "finalist_steps": 150,
+        "tied_layers": 12,  # for `supernet` sharing, which otherwise stays on the plateau
+    },
 }
