@@ -2,6 +2,6 @@
 wiring: pre-norm
 positions: rotary
 layers:
-  - {type: attention, kernel: 5, bias: false, output_norm: false}
-  - {type: gated-feed-forward, kernel: 5, inner_norm: false}
+  - {type: attention, value_residual: true, bias: false, output_norm: false}
+  - {type: gated-feed-forward, inner_norm: false}
 repeat: 4
