@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -48,6 +49,8 @@ def main() -> None:
     log = logging.getLogger("layerlab")  # not the root, which would repeat Snakemake's lines
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, TextIOWrapper):  # users' text must print under any locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="layerlab")
     except (InputError, ArchitectureError, OSError) as error:  # a full disk is an OSError

@@ -52,7 +52,7 @@ def slurm(tmp_path_factory):
             SlurmdSpoolDir={state}
             SlurmctldPidFile={state}/slurmctld.pid
             SlurmdPidFile={state}/slurmd.pid
-            NodeName={host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000
+            NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=64000
             PartitionName=all Nodes={host} Default=YES
         """)
     daemons = []
