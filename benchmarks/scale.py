@@ -33,7 +33,8 @@ def run(bench: Bench) -> None:
     plan, trained = bench.prepared("overlap", "tfidf", **STUDY), {}
     Path("scale.yaml").write_text(yaml.safe_dump(bench.study(**STUDY)))
     for job in plan.jobs.values():
-        kind = job.stage, job.label.rpartition(".")[2] if job.stage == "finetune" else ""
+        task = job.label.rpartition(".")[2] if job.stage == "finetune" else ""
+        kind = job.stage, task, job.label.startswith("untrained")
         if job.stage in ("pretrain", "finetune") and kind not in trained:
             run_job(trained.setdefault(kind, job), [])
         for index, artifact in enumerate(job.artifacts):

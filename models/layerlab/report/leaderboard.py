@@ -32,7 +32,7 @@ def write_leaderboard(plan: Plan) -> None:
     folder, scores = plan.results, Scores(plan)
     board = Board(plan, scores)
     fidelity = {name: searches.fidelity_table(check) for name, check in plan.fidelity.items()}
-    found = {
+    found: dict[str, Any] = {
         "leaderboard": scores.summary(),
         "scores": scores.runs(),
         "differences": differences(plan, scores),
@@ -46,7 +46,7 @@ def write_leaderboard(plan: Plan) -> None:
     shutil.rmtree(plan.manifest.parent, ignore_errors=True)  # it vouched for the files below
     for name, table in found.items():
         _write_table(folder / f"{name}.parquet", table)
-    write_text(folder / "leaderboard.csv", scores.summary().to_csv(index=False))
+    write_text(folder / "leaderboard.csv", found["leaderboard"].to_csv(index=False))
     for name in plan.searches:
         write_text(folder / "architectures" / f"{name}.yaml", values["architectures"][name])
     write_text(folder / "study.yaml", values["study_yaml"])
