@@ -30,6 +30,8 @@ DATA_STAGES = ("corpus", "split", "tokenizer", "tokens", "architecture")
 
 
 def started(*arguments, **options):
+    # A test run in the background hands on an ignored SIGINT; a terminal does not.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(
         [sys.executable, "-m", *arguments],
         env=os.environ | ENVIRONMENT,
