@@ -1,7 +1,10 @@
 import gzip
 import json
+import os
 import random
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from helpers import run, small_plan
+from helpers import run, small_plan, write_study
 from layerlab.data.sections import MAX_BYTES, sections
-from layerlab.data.tokens import encode_lines
+from layerlab.data.tokens import LineEncoder
 from layerlab.data.vocabulary import load_tokenizer
 from layerlab.errors import InputError
 
@@ -163,4 +166,17 @@ def test_encoding_distinct_words_once_gives_the_ids_of_whole_lines():
     plan = run(small_plan(corpus="odd.txt"), "corpus", "split", "tokenizer")
     tokenizer = load_tokenizer(plan.tokenizer.folder)
     expected = [token for line in lines for token in tokenizer.encode(line).ids[1:]]
-    assert encode_lines(tokenizer, pa.array(lines)).tolist() == expected
+    encode = LineEncoder(tokenizer)
+    assert [*encode(pa.array(lines[:900])), *encode(pa.array(lines[900:]))] == expected
+
+
+def test_one_line_of_100_mb_needs_little_memory():
+    words = np.array([f"{number:x}word" for number in range(5000)], object)
+    drawn = np.random.default_rng(0).choice(words, 13_000_000)
+    assert Path("line.txt").write_text(" ".join(drawn)) > 10**8
+    study = write_study(corpus="line.txt", tokenizer={"max_words": 100_000})
+    stages = ["-m", "layerlab", "stage", study, "corpus", "split", "tokenizer", "tokens"]
+    limited = ["sh", "-c", 'ulimit -d 2000000 && exec "$@"', "-", sys.executable, *stages]
+    subprocess.run(limited, check=True, env=os.environ | {"RAYON_NUM_THREADS": "2"})
+    plan = small_plan(corpus="line.txt", tokenizer={"max_words": 100_000})
+    assert sum(plan.tokens.inputs["split"].facts["words"].values()) == len(drawn)

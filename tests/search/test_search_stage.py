@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from helpers import run, small_plan
+from layerlab.search import racing
 from layerlab.search.sharing import SHARINGS
 from layerlab.search.supernet import Supernet
 
@@ -113,6 +114,29 @@ def test_a_search_that_trains_its_children_resumes_in_mid_round(monkeypatch):
         run(plan)
     run(plan)
     assert len(calls) == BUDGET["candidates"] + BUDGET["finalists"] + 1
+    pd.testing.assert_frame_equal(candidates(search), unbroken, check_exact=True)
+
+
+def test_a_race_resumes_in_mid_round(monkeypatch):
+    monkeypatch.setenv("LAYERLAB_CHECKPOINT_SECONDS", "0")
+    with mock.patch.object(racing, "summed_error", wraps=racing.summed_error) as scorer:
+        plan = searched("lv")
+    search, needed = plan.searches["search-lv"], scorer.call_count
+    unbroken = candidates(search)
+    shutil.rmtree(search.folder)
+
+    def interrupt_once(*_):
+        if scorer.call_count == 11:
+            raise KeyboardInterrupt
+        return mock.DEFAULT
+
+    scorer.reset_mock()
+    scorer.side_effect = interrupt_once
+    monkeypatch.setattr(racing, "summed_error", scorer)
+    with pytest.raises(KeyboardInterrupt):
+        run(plan)
+    run(plan)
+    assert scorer.call_count == needed + 1
     pd.testing.assert_frame_equal(candidates(search), unbroken, check_exact=True)
 
 

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -35,6 +37,21 @@ def test_a_stream_can_be_entered_anywhere(numbered):
         assert (
             stream.TokenStream(numbered, 8, 0).read(start, 40) == whole[start : start + 40]
         ).all()
+
+
+def test_memory_does_not_grow_with_the_corpus(tmp_path):
+    def peak(pools):
+        ids = np.zeros(pools * stream.POOL_GROUPS * 4096, np.int32)
+        pq.write_table(pa.table({"id": ids}), tmp_path / "t", row_group_size=4096)
+        tracemalloc.start()
+        tokens = stream.TokenStream(tmp_path / "t", 128, 0)
+        for start in range(0, tokens.blocks, 64):
+            tokens.read(start, 64)
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    assert peak(20) < 1.2 * peak(2)
 
 
 def rows_with_specials(length):

@@ -6,9 +6,8 @@ import torch
 
 from helpers import TOY_TASK, run, small_plan
 from layerlab.errors import InputError
-from layerlab.nn.encoder import Encoder
 from layerlab.study.stages import WEIGHTS_FILE
-from layerlab.train import device
+from layerlab.train import device, memory
 from layerlab.train.batches import Corpus
 from layerlab.train.checkpoints import load_tensors
 from layerlab.train.loop import DivergedError, Trainer
@@ -160,17 +159,13 @@ def test_a_budget_in_epochs_takes_the_place_of_an_inherited_one_in_tokens():
 
 
 @pytest.mark.usefixtures("fp32")
-def test_a_step_that_runs_out_of_memory_is_split_with_the_same_result(monkeypatch):
+@pytest.mark.parametrize("limit", [200_000, 1])
+def test_a_step_too_large_for_memory_is_split_with_the_same_result(monkeypatch, caplog, limit):
     whole = pretrained(run(small_plan()))
-    expected, forward, sizes = whole.facts["test_loss"], Encoder.forward, set()
+    expected = whole.facts["test_loss"]
     shutil.rmtree(whole.folder)
-
-    def with_little_memory(encoder, ids, **inputs):
-        if encoder.training and ids.numel() > 64:
-            raise torch.OutOfMemoryError
-        sizes.add(ids.numel())
-        return forward(encoder, ids, **inputs)
-
-    monkeypatch.setattr(Encoder, "forward", with_little_memory)
-    assert pretrained(run(small_plan())).facts["test_loss"] == pytest.approx(expected, abs=1e-4)
-    assert 64 in sizes
+    monkeypatch.setattr(memory, "MAX_ACTIVATION_BYTES", limit)
+    with caplog.at_level("INFO", "layerlab"):
+        assert pretrained(run(small_plan())).facts["test_loss"] == pytest.approx(expected, abs=1e-4)
+    assert "splitting steps in 2" in caplog.text
+    assert ("splitting steps in 16" in caplog.text) == (limit == 1)  # down to single rows

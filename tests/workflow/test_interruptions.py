@@ -1,7 +1,6 @@
-"""Real signals, a real limit on writes, and real processes."""
+"""Real signals, a real full disk, and real processes."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -78,24 +77,36 @@ def test_a_study_stopped_in_every_way_ends_as_an_unbroken_one(workdir):
     assert not list(Path().rglob("*.partial"))
 
 
+OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+ON_A_GROWING_DISK = """
+mkdir disk && mount -t tmpfs -o size=4k tmpfs disk && cd disk || exit
+for size in 24k 120k 330k 99m; do
+    mount -o remount,size=$size .
+    "$0" -m layerlab run ../study.yaml --cores 1 > ../$size.log 2>&1
+    ended=$?
+done
+cp -r data results .. && exit $ended
+"""
+
+
+@pytest.mark.skipif(
+    not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "true"]).returncode != 0,
+    reason="needs a mount namespace",
+)
 @pytest.mark.usefixtures("workdir")
-def test_a_write_that_does_not_fit_gives_one_message_and_loses_nothing():
-    changes = {"pretrain": {"tokens": 40960}}
-    plan = run(small_plan(**changes), *DATA_STAGES)
-    job = ("layerlab", "stage", write_study(**changes), "pretrain")
-    stop_once(started(*job), "results/_artifacts/pretrain/*/resume/*.previous", signal.SIGKILL)
-    full = started(
-        *job,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-    assert full.communicate()[1].endswith("layerlab: [Errno 27] File too large\n")
-    assert "resuming at step" in command(*job)
-    artifact = plan.entrants["ltg-bert"].pretrained[0]
+def test_a_disk_that_fills_up_again_and_again_gives_one_message_and_loses_nothing():
+    write_study()
+    script = [*OWN_MOUNTS, "sh", "-c", ON_A_GROWING_DISK, sys.executable]
+    subprocess.run(script, env=os.environ | ENVIRONMENT, check=True)
+    *stopped, _ = (log.read_text() for log in sorted(Path().glob("*.log"), key=os.path.getmtime))
+    for said in stopped:
+        assert "No space left on device" in said.splitlines()[-1]
+        assert "Traceback" not in said
+    assert "resuming at step" in next(Path("results/small/logs/pretrain").iterdir()).read_text()
+    artifact = small_plan().entrants["ltg-bert"].pretrained[0]
     resumed = artifact.facts["test_loss"]
     shutil.rmtree(artifact.folder)
-    assert run(plan).entrants["ltg-bert"].pretrained[0].facts["test_loss"] == resumed
+    assert run(small_plan()).entrants["ltg-bert"].pretrained[0].facts["test_loss"] == resumed
 
 
 @pytest.mark.usefixtures("workdir", "fp32")

@@ -17,6 +17,8 @@ from .vocabulary import load_tokenizer, specials_of, vocabulary_size
 
 SCHEMA = pa.schema({"id": pa.int32()})
 TOKENS_PER_GROUP = 2**18
+IDS = pa.list_(pa.int32())
+MAX_REMEMBERED_BYTES = 2**23
 GROUPS_AT_ONCE = 4  # of sections
 SPACE_BEFORE_SPACE = r" [\s\p{Z}\p{Cc}]"  # such a run is split in its own way
 
@@ -24,13 +26,11 @@ SPACE_BEFORE_SPACE = r" [\s\p{Z}\p{Cc}]"  # such a run is split in its own way
 def build(artifact: Artifact[Any]) -> dict[str, Any]:
     tokenizer = load_tokenizer(artifact.inputs["tokenizer"].folder)
     counts = np.zeros(vocabulary_size(tokenizer), np.int64)
-    totals = dict.fromkeys(SPLITS, 0)
+    totals, encode = dict.fromkeys(SPLITS, 0), LineEncoder(tokenizer)
     progress = Progress("tokens", None, "tokens")
     for split in SPLITS:
         with table_writer(artifact.folder / f"{split}.parquet", SCHEMA) as writer:
-            for ids in _even_groups(
-                tokenizer, artifact.inputs["split"].folder / f"{split}.parquet"
-            ):
+            for ids in _even_groups(encode, artifact.inputs["split"].folder / f"{split}.parquet"):
                 writer.write_table(pa.table([ids], SCHEMA.names))
                 totals[split] += len(ids)
                 if split == "train":
@@ -41,18 +41,29 @@ def build(artifact: Artifact[Any]) -> dict[str, Any]:
     return {"tokens": totals, "tokenizer": facts["content"], "specials": facts["specials"]}
 
 
-def encode_lines(tokenizer: Tokenizer, lines: pa.Array) -> np.ndarray:
-    """Stripped, non-empty lines. If the tokenizer allows, each distinct word is encoded once."""
-    if _encodes_words_alone(tokenizer):
-        words = pc.replace_substring(lines, " ", "\n")
-        lines = pc.if_else(pc.match_substring_regex(lines, SPACE_BEFORE_SPACE), lines, words)
-    # Each line then ends in an empty piece, which stands for the separator.
-    pieces = pc.split_pattern(pc.binary_join_element_wise(lines, "", "\n"), "\n")
-    pieces = pieces.flatten().dictionary_encode()
-    texts, separator = pieces.dictionary.to_pylist(), [specials_of(tokenizer).sep]
-    encodings = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-    ids = [found.ids if text else separator for text, found in zip(texts, encodings, strict=True)]
-    return pa.array(ids, pa.list_(pa.int32())).take(pieces.indices).flatten().to_numpy()
+class LineEncoder:
+    """Encodes stripped, non-empty lines. If the tokenizer allows, each distinct word just once."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer, self.by_word = tokenizer, _encodes_words_alone(tokenizer)
+        # Each line ends in an empty piece, which stands for the separator.
+        self.known = pa.array([""])
+        self.known_ids = pa.array([[specials_of(tokenizer).sep]], IDS)
+
+    def __call__(self, lines: pa.Array) -> np.ndarray:
+        if self.by_word:
+            words = pc.replace_substring(lines, " ", "\n")
+            lines = pc.if_else(pc.match_substring_regex(lines, SPACE_BEFORE_SPACE), lines, words)
+        pieces = pc.split_pattern(pc.binary_join_element_wise(lines, "", "\n"), "\n")
+        pieces = pieces.flatten().dictionary_encode()
+        new = pieces.dictionary.filter(pc.invert(pc.is_in(pieces.dictionary, self.known)))
+        encodings = self.tokenizer.encode_batch_fast(new.to_pylist(), add_special_tokens=False)
+        known = pa.concat_arrays([self.known, new])
+        ids = pa.concat_arrays([self.known_ids, pa.array([x.ids for x in encodings], IDS)])
+        if known.nbytes < MAX_REMEMBERED_BYTES:
+            self.known, self.known_ids = known, ids
+        places = pc.index_in(pieces.dictionary, known).take(pieces.indices)
+        return ids.take(places).flatten().to_numpy()
 
 
 def _encodes_words_alone(tokenizer: Tokenizer) -> bool:
@@ -66,12 +77,12 @@ def _encodes_words_alone(tokenizer: Tokenizer) -> bool:
     )
 
 
-def _even_groups(tokenizer: Tokenizer, sections: Path) -> Iterator[np.ndarray]:
+def _even_groups(encode: LineEncoder, sections: Path) -> Iterator[np.ndarray]:
     pending = np.empty(0, np.int32)
     for groups in batched(read_column(sections, "text"), GROUPS_AT_ONCE):
         texts = pa.concat_arrays([chunk for group in groups for chunk in group.chunks])
         lines = pc.split_pattern(texts, "\n").flatten()
-        pending = np.concatenate([pending, encode_lines(tokenizer, lines)])
+        pending = np.concatenate([pending, encode(lines)])
         while len(pending) >= TOKENS_PER_GROUP:
             yield pending[:TOKENS_PER_GROUP]
             pending = pending[TOKENS_PER_GROUP:]

@@ -1,7 +1,6 @@
 """The probe stage: which sentence of each minimal pair has the higher pseudo-log-likelihood."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,11 +15,13 @@ from ..data.parquet import write_table
 from ..data.vocabulary import Frame, load_tokenizer
 from ..progress import Progress
 from ..study.artifacts import Artifact, Stored
+from ..train.checkpoints import ResumePoint
 from ..train.device import Device, find_device
 from .backbones import language_model, max_length
 from .outputs import PREDICTIONS_FILE
 
 BATCH_TOKENS = {"cpu": 4096, "cuda": 2**18}
+SENTENCES_AT_ONCE = 1024
 
 
 def build(artifact: Artifact[Any]) -> dict[str, Any]:
@@ -34,7 +35,9 @@ def build(artifact: Artifact[Any]) -> dict[str, Any]:
     model = language_model(source, tokenizer).to(device.torch_device)
     sentences = pairs["good"].to_pylist() + pairs["bad"].to_pylist()
     scorer = PseudoLikelihood(model, tokenizer, max_length(source), device)
-    good, bad = np.split(scorer(sentences, artifact.label), 2)
+    good, bad = np.split(
+        scorer(sentences, artifact.label, ResumePoint(artifact.folder, "scores")), 2
+    )
     table = pairs.select(["paradigm", "phenomenon"])
     for name, values in {
         "good": good,
@@ -57,19 +60,26 @@ class PseudoLikelihood:
         self.room = longest - self.frame.added
         self.first = [text for text, _, _ in self.frame.slots].index(0)
 
-    def __call__(self, sentences: Sequence[str], label: str) -> np.ndarray:
+    def __call__(
+        self, sentences: Sequence[str], label: str, resume: ResumePoint | None = None
+    ) -> np.ndarray:
         encodings = self.tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
         self.truncated = sum(len(encoding) > self.room for encoding in encodings)
         texts = [tuple(encoding.ids[: self.room]) for encoding in encodings]
-        by_length = defaultdict(list)  # so nothing is padded, and equal sentences tie exactly
-        for text in filter(None, dict.fromkeys(texts)):
-            by_length[len(text)].append(text)
-        scores: dict[tuple[int, ...], float] = {(): 0}
-        progress = Progress(label, sum(map(len, by_length.values())), "sentences")
-        for length, found in by_length.items():
-            ids = np.array([self.frame.around([list(text)])[0] for text in found])
-            scores.update(zip(found, self._score(ids, length), strict=True))
-            progress.update(len(scores))
+        # By length and each once, so that nothing is padded and equal sentences tie exactly.
+        ordered = sorted(filter(None, dict.fromkeys(texts)), key=len)
+        saved = resume.load() if resume else None
+        done: list[float] = saved[0]["scores"].tolist() if saved else []
+        progress = Progress(label, len(ordered), "sentences", len(done))
+        while len(done) < len(ordered):
+            following = ordered[len(done) : len(done) + SENTENCES_AT_ONCE]
+            length = len(following[0])
+            ids = [self.frame.around([list(text)])[0] for text in following if len(text) == length]
+            done += self._score(np.array(ids), length).tolist()
+            if resume and resume.due:
+                resume.save({"scores": torch.tensor(done)}, {})
+            progress.update(len(done))
+        scores = {(): 0.0, **dict(zip(ordered, done, strict=True))}
         return np.array([scores[text] for text in texts])
 
     @torch.no_grad()

@@ -26,25 +26,38 @@ class MaskedTokenHead(nn.Module):
 
     def forward(self, hidden: Tensor, token_table: Tensor, targets: Tensor | None) -> Tensor:
         x = F.gelu(self.dense(plain_norm(hidden) if self.pre_norm else hidden))
-        logits = F.linear(self.dropout(self.norm(x.to(hidden.dtype))), token_table, self.bias)
-        return logits if targets is None else _CrossEntropy.apply(logits, targets)
+        x = self.dropout(self.norm(x))
+        if targets is not None and torch.is_grad_enabled():
+            return _LinearCrossEntropy.apply(x, token_table, self.bias, targets)
+        logits = F.linear(x, token_table, self.bias)
+        if targets is None:
+            return logits
+        return F.cross_entropy(logits.float(), targets, reduction="none")
 
 
-class _CrossEntropy(torch.autograd.Function):
-    """Each row's. PyTorch's backward pass fills a one-hot matrix and takes exponentials anew."""
+class _LinearCrossEntropy(torch.autograd.Function):
+    """Each row's loss. Its backward pass is two products, and no other pass over the logits.
+
+    It keeps the products' precision, which suits a gradient but not a loss that is reported.
+    """
 
     @staticmethod
-    def forward(ctx: Any, logits: Tensor, targets: Tensor) -> Tensor:
-        probabilities = logits.float().softmax(-1)
-        ctx.save_for_backward(probabilities, targets[:, None])
+    def forward(ctx: Any, x: Tensor, table: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+        logits = F.linear(x, table, bias)
+        errors = logits.softmax(-1, logits.dtype)
+        at_targets = torch.arange(len(x), device=x.device), targets
         # The largest probability gives the normaliser; the target's own could underflow.
-        normaliser = logits.amax(-1).float() - probabilities.amax(-1).log()
-        return normaliser - logits.gather(1, targets[:, None])[:, 0]
+        normaliser = logits.amax(-1).float() - errors.amax(-1).float().log()
+        ctx.save_for_backward(x, table, errors.index_put_(at_targets, errors[at_targets] - 1))
+        return normaliser - logits[at_targets]
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        (probabilities, targets), weights = ctx.saved_tensors, gradient[:, None]
-        return (probabilities * weights).scatter_add_(1, targets, -weights), None
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        (x, table, errors), weights = ctx.saved_tensors, gradient[:, None]
+        # A bias is the weight of a constant input; 8 of them keep the rows aligned.
+        inputs = (F.pad(x, (0, 8), value=1) * weights).to(errors.dtype)
+        of_table = (inputs.T @ errors).T
+        return errors @ table.to(errors.dtype) * weights, of_table[:, :-8], of_table[:, -1], None
 
 
 class MaskedLanguageModel(nn.Module):

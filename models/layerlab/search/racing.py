@@ -1,7 +1,7 @@
 """Scoring many candidates on fixed weights, without a full pass for each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -36,34 +36,44 @@ def score_fully(model: MaskedLanguageModel, batches: list[Batch], kind: str) -> 
 
 @torch.no_grad()
 def race(
-    store: WeightStore, architectures: Sequence[Architecture], batches: list[Batch], kind: str
+    store: WeightStore,
+    architectures: Sequence[Architecture],
+    batches: list[Batch],
+    kind: str,
+    scored: Callable[[float], None] = lambda error: None,
+    known: Sequence[float] = (),
 ) -> list[Score]:
-    """Only the best see every batch, and leading layers that candidates share are run once."""
+    """Only the best see every batch, and leading layers that candidates share are run once.
+
+    `scored` gets each new error in turn, and a race that is given them as `known` carries on there.
+    """
     prefixes = _PrefixCache()
     models = [
         prefixes.attach(store.assemble(architecture).eval()) for architecture in architectures
     ]
     counts = np.array([len(batch.targets) for batch in batches])
     errors = np.full((len(models), len(batches)), np.nan)
-    alive, done = list(range(len(models))), 0
+    alive, done, earlier = list(range(len(models))), 0, iter(tuple(known))
     for batch_share, surviving_share in RUNGS:
         end = math.ceil(batch_share * len(batches))
         alive.sort(key=lambda index: repr(_path(architectures[index])))
         for number in range(done, end):
             prefixes.clear()
             for index in alive:
-                errors[index, number] = summed_error(models[index], batches[number], kind)
+                if (error := next(earlier, None)) is None:
+                    scored(error := summed_error(models[index], batches[number], kind))
+                errors[index, number] = error
         alive.sort(key=lambda index: errors[index, :end].sum())
         alive, done = alive[: max(MIN_SURVIVORS, math.ceil(surviving_share * len(models)))], end
 
     # Batches differ in difficulty, so a dropped candidate is placed by its gap to the survivors.
-    scored = ~np.isnan(errors)
+    tokens = ~np.isnan(errors) @ counts
     complete = errors[np.isfinite(errors).all(1)]
     typical = complete.mean(0) if len(complete) else np.zeros(len(batches))
-    gaps = np.nansum(errors - typical, 1) / (scored @ counts)
+    gaps = np.nansum(errors - typical, 1) / tokens
     return [
         Score(float(typical.sum() / counts.sum() + gap), int(seen))
-        for gap, seen in zip(gaps, scored @ counts, strict=True)
+        for gap, seen in zip(gaps, tokens, strict=True)
     ]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -20,6 +21,31 @@ FITNESS_BATCHES = 8
 Weights = dict[str, Tensor]
 
 
+class _Round:
+    """The scores so far of a round whose candidates are trained one by one."""
+
+    def __init__(self) -> None:
+        self.scores: list[Score] = []
+
+    def score_each(
+        self,
+        architectures: Sequence[Architecture],
+        score: Callable[[Architecture], Score],
+        pause: Callable[[], None],
+    ) -> list[Score]:
+        for architecture in architectures[len(self.scores) :]:
+            self.scores.append(score(architecture))
+            pause()
+        scores, self.scores = self.scores, []
+        return scores
+
+    def state(self) -> Weights:
+        return {"scores": torch.tensor(self.scores, dtype=torch.float64)}
+
+    def restore(self, state: Weights) -> None:
+        self.scores = [Score(error, int(tokens)) for error, tokens in state["scores"].tolist()]
+
+
 class FrozenSupernet:
     """LV-BERT's way: candidates inherit the store's weights and are not trained."""
 
@@ -30,13 +56,22 @@ class FrozenSupernet:
             "search", tokens, min(tokens // FITNESS_BATCHES, 32768)
         )
         self.first_weights = self._snapshot()
+        self.errors: list[float] = []  # of this round's race
 
     def score_round(
         self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
     ) -> list[Score]:
         """`pause` is called wherever `state` could be saved in mid-round."""
+
+        def note(error: float) -> None:
+            self.errors.append(error)
+            pause()
+
         with self.supernet.device.autocast():
-            return race(self.store, architectures, self.batches, self.settings.fitness)
+            kind = self.settings.fitness
+            scores = race(self.store, architectures, self.batches, kind, note, self.errors)
+        self.errors = []
+        return scores
 
     def score_alone(self, architecture: Architecture) -> Score:
         """The fitness that a candidate of the first round would get, on every batch."""
@@ -66,10 +101,10 @@ class FrozenSupernet:
 
     def state(self) -> Weights:
         """What a resumed search needs besides its finished rounds."""
-        return {}
+        return {"errors": torch.tensor(self.errors, dtype=torch.float64)}
 
     def restore(self, state: Weights) -> None:
-        pass
+        self.errors = state["errors"].tolist()
 
     def _snapshot(self) -> Weights:
         return {name: tensor.clone() for name, tensor in self.store.state_dict().items()}
@@ -81,22 +116,24 @@ class BiBranchSharing(FrozenSupernet):
     def __init__(self, supernet: Supernet, settings: Scoring) -> None:
         super().__init__(supernet, settings)
         self.start = self.best = self.first_weights
-        self.scores: list[Score] = []  # of this round
+        self.round = _Round()
 
     def score_round(
         self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
     ) -> list[Score]:
         """Training that did harm is not kept, or every round would score worse than the last."""
         steps = self.settings.child_steps
-        for architecture in architectures[len(self.scores) :]:
+
+        def train(architecture: Architecture) -> Score:
             score = self.score_after_training(architecture, self.start, steps, number * steps)
-            if score.error < min((found.error for found in self.scores), default=math.inf):
-                trained = self._snapshot()
-                helped = score.error < self.score_after_training(architecture, self.start, 0).error
-                self.best = trained if helped else self.start
-            self.scores.append(score)
-            pause()
-        scores, self.scores, self.start = self.scores, [], self.best
+            if score.error < min((found.error for found in self.round.scores), default=math.inf):
+                self.best = self._snapshot()
+            return score
+
+        scores = self.round.score_each(architectures, train, pause)
+        score, best = min(zip(scores, architectures, strict=True), key=lambda x: x[0].error)
+        if score.error < self.score_after_training(best, self.start, 0).error:
+            self.start = self.best
         return scores
 
     def score_alone(self, architecture: Architecture) -> Score:
@@ -108,11 +145,11 @@ class BiBranchSharing(FrozenSupernet):
         weights = {
             f"{part}/{name}": x for part, found in parts.items() for name, x in found.items()
         }
-        return weights | _stored(self.scores)
+        return weights | self.round.state()
 
     def restore(self, state: Weights) -> None:
         self.start, self.best = below(state, "start/"), below(state, "best/")
-        self.scores = _restored(state)
+        self.round.restore(state)
 
 
 class NoSharing:
@@ -123,16 +160,13 @@ class NoSharing:
 
     def __init__(self, supernet: Supernet, settings: Scoring) -> None:
         self.supernet, self.settings = supernet, settings
-        self.scores: list[Score] = []  # of this round
+        self.held_out = cache(partial(supernet.corpus.held_out, "search", settings.fitness_tokens))
+        self.round = _Round()
 
     def score_round(
         self, architectures: Sequence[Architecture], number: int, pause: Callable[[], None]
     ) -> list[Score]:
-        for architecture in architectures[len(self.scores) :]:
-            self.scores.append(self.score_alone(architecture))
-            pause()
-        scores, self.scores = self.scores, []
-        return scores
+        return self.round.score_each(architectures, self.score_alone, pause)
 
     def score_alone(self, architecture: Architecture) -> Score:
         return self.score_finalist(architecture, self.settings.child_steps)
@@ -155,24 +189,15 @@ class NoSharing:
         )
         with suppress(DivergedError):  # its loss is then not finite either
             trainer.advance(steps)
-        length = corpus.row_length((steps - 1) / corpus.steps)
-        batches = corpus.held_out("search", self.settings.fitness_tokens, length=length)
+        batches = self.held_out(length=corpus.row_length((steps - 1) / corpus.steps))
         with device.autocast():
             return score_fully(model.language_model, batches, self.settings.fitness)
 
     def state(self) -> Weights:
-        return _stored(self.scores)
+        return self.round.state()
 
     def restore(self, state: Weights) -> None:
-        self.scores = _restored(state)
-
-
-def _stored(scores: list[Score]) -> Weights:
-    return {"scores": torch.tensor(scores, dtype=torch.float64)}
-
-
-def _restored(state: Weights) -> list[Score]:
-    return [Score(error, int(tokens)) for error, tokens in state["scores"].tolist()]
+        self.round.restore(state)
 
 
 SHARINGS: dict[str, type[FrozenSupernet | NoSharing]] = {

@@ -1,4 +1,4 @@
-"""torch.compile, for runs on a GPU that are long enough to repay it."""
+"""torch.compile, for runs that are long enough to repay it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +9,9 @@ from torch import nn
 from ..nn.heads import MaskedTokenHead
 from ..nn.wirings import Sublayer
 
-# About ten minutes of an H100. Each layer type takes seconds to compile at each row length.
-WORTHWHILE_FLOPS = 1e17
+# About ten minutes of an H100, or an hour of two cores. Each layer type takes seconds to compile
+# at each row length.
+WORTHWHILE_FLOPS = {"cuda": 1e17, "cpu": 1e15}
 
 
 def compile_layers(model: nn.Module) -> None:

@@ -1,7 +1,8 @@
 """The training loop that pretraining, search and fine-tuning all run."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..study.training_settings import Optimization
 from .device import Device
+from .memory import bounded_activations
 from .optimization import make_optimizers, rate_factor
 from .replay import Batches, Replayer
 from .team import Team
@@ -56,6 +58,7 @@ class Trainer:
         self.parameters = list(model.parameters())
         self.rate_factor = torch.ones((), device=device.torch_device)
         self.step, self.pieces = 0, self.team.size
+        self.fitting: set[torch.Size] = set()
         replayable = replayable and device.is_gpu and self.team.size == 1
         self.replayer = Replayer() if replayable else None
 
@@ -88,7 +91,7 @@ class Trainer:
     def _learn(self, batches: Batches) -> Tensor:
         try:
             for batch in self.team.share_of(batches, self.loss):
-                with self.device.autocast():
+                with self.device.autocast(), self._within_memory(batch[0]):
                     term = self.loss(batch, batches)
                 term.backward()
             norm = nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
@@ -98,6 +101,14 @@ class Trainer:
         finally:
             for parameter in self.parameters:
                 parameter.grad = None
+
+    @contextmanager
+    def _within_memory(self, ids: Tensor) -> Iterator[None]:
+        """Each shape that could be split is checked once. A team cannot split in mid-step."""
+        known = self.device.is_gpu or self.team.size > 1 or len(ids) == 1
+        with nullcontext() if known or ids.shape in self.fitting else bounded_activations():
+            yield
+        self.fitting.add(ids.shape)
 
     def _update(self) -> None:
         try:
@@ -118,14 +129,14 @@ class Trainer:
                 f"{self.device.name} is out of memory; lower the size, the length or "
                 "`pretrain.max_tokens_per_pass`"
             )
-        logging.getLogger(__name__).info("out of memory: splitting steps in %d", self.pieces)
+        logging.getLogger(__name__).info("splitting steps in %d to fit in memory", self.pieces)
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}
         for number, optimizer in enumerate(self.optimizers):
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
-        return tensors | {"step": torch.tensor(self.step)}
+        return tensors | {"step": torch.tensor(self.step), "pieces": torch.tensor(self.pieces)}
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
         self.model.load_state_dict(below(tensors, "model/"))
@@ -136,6 +147,8 @@ class Trainer:
                 states.setdefault(int(index), {})[name] = value
             optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
         self.step = int(tensors["step"])
+        if self.team.size == 1:
+            self.pieces = int(tensors["pieces"])
 
 
 def below(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:

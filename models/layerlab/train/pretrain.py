@@ -72,7 +72,7 @@ class Pretraining:
             )
             for share in np.linspace(0.005, 0.995, 100).tolist()
         )
-        self.compiled = self.device.is_gpu and self.flops > WORTHWHILE_FLOPS
+        self.compiled = self.flops > WORTHWHILE_FLOPS[self.device.torch_device.type]
 
     def run(self) -> dict[str, Any]:
         recipe, folder = self.recipe, self.artifact.folder

@@ -6,7 +6,16 @@ from torch.nn import functional as F
 
 from ..positions import rotate, scores_by_offset
 from ..spec import ArchitectureError, Shape
-from .base import LAYERS, Context, Layer, is_cpu_bf16, merge_heads, plain_norm, project, split_heads
+from .base import (
+    LAYERS,
+    Context,
+    Layer,
+    is_cpu_bf16,
+    merge_heads,
+    plain_norm,
+    project_to_heads,
+    split_heads,
+)
 from .convolution import ShortConvolution
 
 
@@ -19,7 +28,7 @@ def attend(
         rate = dropout.p if dropout.training else 0.0
         return F.scaled_dot_product_attention(q, k, v, bias, dropout_p=rate, scale=scale)
     # Here the fused kernel's backward pass is several times slower than plain products.
-    scores = (q * scale) @ k.contiguous().mT
+    scores = (q * scale) @ k.mT
     return dropout((scores if bias is None else scores + bias).softmax(-1)) @ v
 
 
@@ -54,7 +63,7 @@ class Attention(Layer):
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         x = x if self.local is None else self.local(x, context)
-        q, k, v = (split_heads(part, self.heads) for part in project(x, self.q, self.k, self.v))
+        q, k, v = project_to_heads(x, self.heads, self.q, self.k, self.v)
         if self.qk_norm:
             q, k = plain_norm(q).to(v.dtype), plain_norm(k).to(v.dtype)
         if context.rotation is not None:
@@ -77,8 +86,8 @@ class Attention(Layer):
         if context.relative is None or context.buckets is None:
             return bias
         relative_q, relative_k = (
-            split_heads((part * scale).index_select(0, context.buckets), self.heads)
-            for part in project(self.dropout(context.relative), self.q, self.k)
+            (part * scale).index_select(1, context.buckets)
+            for part in project_to_heads(self.dropout(context.relative), self.heads, self.q, self.k)
         )
         # Distances are query minus key: the reverse of offsets from a query, not from a key.
         scores = scores_by_offset(q, relative_k[:, 1:].flip(1)).contiguous()

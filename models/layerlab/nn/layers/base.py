@@ -50,8 +50,10 @@ LAYERS = Registry[Layer]("layer")
 
 
 def plain_norm(x: Tensor) -> Tensor:
-    """LayerNorm without gain or bias."""
-    return F.layer_norm(x, x.shape[-1:], eps=PLAIN_NORM_EPS)
+    """LayerNorm without gain or bias. The CPU's kernel is twice as fast with neutral ones."""
+    width = x.shape[-1:]
+    neutral = (x.new_ones(width), x.new_zeros(width)) if x.is_cpu else (None, None)
+    return F.layer_norm(x, width, *neutral, PLAIN_NORM_EPS)
 
 
 def is_cpu_bf16(x: Tensor) -> bool:
@@ -63,11 +65,14 @@ def truncated_normal_(weight: Tensor, std: float) -> None:
     nn.init.trunc_normal_(weight, std=std, a=-2 * std, b=2 * std)
 
 
-def project(x: Tensor, *maps: nn.Linear) -> tuple[Tensor, ...]:
-    """Apply equally wide linear maps to one input as a single matrix product."""
+def project_to_heads(x: Tensor, heads: int, *maps: nn.Linear) -> list[Tensor]:
+    """Apply equally wide linear maps as one product, each result as `split_heads` gives it."""
     weight = torch.cat([linear.weight for linear in maps])
     bias = None if maps[0].bias is None else torch.cat([linear.bias for linear in maps])
-    return F.linear(x, weight, bias).chunk(len(maps), dim=-1)
+    joined = F.linear(x, weight, bias).unflatten(-1, (len(maps), heads, -1))
+    parts = [part.transpose(-2, -3) for part in joined.unbind(-3)]
+    # Plain products would copy them anyway, and all that comes before is faster on the copy.
+    return [part.contiguous() for part in parts] if is_cpu_bf16(joined) else parts
 
 
 def split_heads(x: Tensor, heads: int) -> Tensor:

@@ -10,7 +10,7 @@ from ..formula import CHANNELS, TOKENS, Formula
 from ..positions import rotate
 from ..spec import Shape
 from .attention import attend
-from .base import LAYERS, Context, Layer, merge_heads, project, split_heads
+from .base import LAYERS, Context, Layer, merge_heads, project_to_heads
 
 EPS = 1e-6
 
@@ -71,7 +71,7 @@ class GraphAttention(Layer):
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         maps = [getattr(self, name) for name in self.inputs]
-        values = [split_heads(part, self.heads) for part in project(x, *maps)]
+        values = project_to_heads(x, self.heads, *maps)
         if context.rotation is not None:
             values = [
                 rotate(value, context.rotation) if name in ("q", "k") else value
