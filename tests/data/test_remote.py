@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from helpers import command, run, small_plan, snakemake, write_pairs, write_study
+from helpers import command, layerlab, run, small_plan, snakemake, write_pairs, write_study
 from layerlab.data import toy_language
 from layerlab.errors import InputError
 from layerlab.study.staleness import refuse_stale
@@ -81,7 +81,7 @@ def test_a_failed_download_leaves_nothing(server, path, sha256, message):
     plan = small_plan(corpus=[{"url": server.url + path, "sha256": sha256}])
     with pytest.raises(InputError, match=message):
         run(plan, "corpus")
-    assert {found.name for found in plan.sources[0].folder.iterdir()} <= {".lock"}
+    assert {found.name for found in plan.sources[0].folder.iterdir()} <= {".lock", ".inputs"}
 
 
 def test_a_hub_corpus_is_pinned_and_streamed_up_to_its_cap(server):
@@ -193,8 +193,9 @@ def test_results_from_an_earlier_download_are_refused_only_if_the_text_has_chang
 
     shutil.rmtree(plan.sources[0].folder)
     server.files["/my text.txt.gz"] = gzip.compress("\n".join(LINES[50:]).encode())
+    run(plan, "corpus")
     with pytest.raises(InputError) as refusal:
-        refuse_stale(run(plan, "corpus").jobs.values(), jobs)
+        layerlab("stage", write_study(corpus=f"{server.url}/my%20text.txt.gz"), "split")
     assert str(refusal.value).splitlines()[1:] == [
         str(plan.split.folder),
         str(plan.tokenizer.folder),

@@ -64,7 +64,7 @@ def test_a_resumed_run_predicts_what_an_unbroken_one_does(monkeypatch, interrupt
         Trainer, "advance", autospec=True, side_effect=Trainer.advance
     ) as advance:
         run(plan)
-    assert advance.call_count == 1  # the last of three epochs
+    assert advance.call_count == 2  # only the steps that were left
     pd.testing.assert_frame_equal(predictions(artifact), unbroken, check_exact=True)
 
 

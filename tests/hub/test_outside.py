@@ -1,5 +1,6 @@
 """transformers encoders as rows of the leaderboard, and minimal pairs against minicons."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -121,3 +122,10 @@ def test_a_task_longer_than_the_model_takes_is_refused():
     plan = small_plan(models=models, tasks=[TOY_TASK | {"max_length": 64}], size={"max_length": 64})
     with pytest.raises(InputError, match="takes 40 tokens at most"):
         run(plan, "outside", "fit")
+
+
+def test_truncated_weights_are_refused():
+    plan = small_plan(models=[save_encoder(transformers.BertModel)])
+    os.truncate("theirs/model.safetensors", 1000)
+    with pytest.raises(InputError, match="cannot load model theirs"):
+        run(plan, "outside")

@@ -45,7 +45,7 @@ def batches(count):
 def train_one_step(model, loss):
     Trainer(
         model,
-        lambda step, pieces: [()],
+        lambda step, pieces: batches(1),
         Optimization(),
         loss=lambda batch, batches: loss(),
         lr=0.01,

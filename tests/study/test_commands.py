@@ -80,3 +80,16 @@ def test_clean_removes_only_what_no_study_needs_and_no_job_holds():
     kept = [tokens for tokens in range(2560, 3585, 256) if weights(tokens).folder.exists()]
     assert kept == [2816, 3072, 3328, 3584]
     layerlab("export", write_study(), "ltg-bert", "exported")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"size": {"width": 16384, "depth": 500}}, "parameters do not fit"),
+        ({"searches": [{"space": "lv", "max_cost": 1000}]}, "raise `max_cost`"),
+    ],
+)
+def test_what_cannot_fit_is_refused_before_training(changes, message):
+    with pytest.raises(InputError, match=message):
+        layerlab("stage", write_study(**changes), "all")
+    assert not Path("results/_artifacts/supernet").exists()

@@ -78,6 +78,30 @@ def test_a_plugin_reruns_only_the_models_that_may_use_it():
     assert {folder.name[:3] for folder in folders(**study) - before} == {"net"}
 
 
+def test_a_model_depends_on_the_plugins_that_it_names_and_on_what_they_use():
+    sources = {
+        "mine.py": "import helper\nLAYERS.register('mine')(LAYERS.classes['base'])",
+        "base.py": "LAYERS.register('base')",
+        "helper.py": "",
+        "other.py": "LAYERS.register('other')",
+    }
+    for name, source in {**sources, "net.yaml": "layers: [mine]"}.items():
+        Path(name).write_text(source)
+    study = {"models": "net.yaml", "plugins": ["mine.py", "base.py", "other.py"]}
+    assert folders(**study) == folders(**study | {"plugins": ["mine.py", "base.py"]})
+    for name, source in sources.items():
+        before = folders(**study)
+        Path(name).write_text(f"{source}\nX = 1")
+        assert (folders(**study) == before) == (name == "other.py")
+
+
+def test_a_new_name_retrains_nothing():
+    run(small_plan(tasks=[TOY_TASK]))
+    renamed = {"architecture": "ltg-bert", "name": "mine"}
+    plan = small_plan(models=[renamed], tasks=[TOY_TASK | {"name": "my-task"}])
+    assert all(job.finished for job in plan.jobs.values())
+
+
 @pytest.fixture
 def edit_code(workdir, monkeypatch):
     """Keys are made from a copy of the package, which this appends to."""
@@ -98,7 +122,7 @@ def edit_code(workdir, monkeypatch):
         ("evaluate/metrics.py", "X = 1", {"finetune", "tfidf"}),
         ("search/racing.py", "X = 1", TRAINING - {"supernet"}),
         ("train/muon.py", "X = 1", TRAINING),
-        ("nn/layers/convolution.py", "X = 1", TRAINING | {"architecture"}),
+        ("nn/layers/convolution.py", "X = 1", TRAINING | {"architecture", "sample"}),
     ],
 )
 def test_code(edit_code, file, text, new_stages):

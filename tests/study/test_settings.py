@@ -84,6 +84,7 @@ def test_one_model_can_have_its_own_objective():
         ({"name": "line\n"}, "letters, digits"),
         ({"extends": "labtop"}, "did you mean 'laptop'"),
         ({"size": "huge"}, "unknown size 'huge'"),
+        ({"size": {"inner_width": "1B"}}, "less than or equal to 1048576"),
         ({"size": {"heads": 3}}, "not a multiple of 3 heads"),
         ({"pretrain": {"lr": -1}}, "greater than 0"),
         ({"pretrain": {"lr": float("nan")}}, "finite"),
@@ -105,6 +106,31 @@ def test_one_model_can_have_its_own_objective():
 def test_bad_settings_are_refused_with_the_cause(changes, message):
     with pytest.raises(InputError, match=message):
         small_plan(**changes)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("layers: [attention]\nlayers: []", "line 2 repeats the key 'layers'"),
+        ("layers: [{type: light-conv, 31}]", "key that is not a name"),
+        ("layers: [2025-13-01]", "month must be"),
+    ],
+)
+def test_faulty_yaml_is_refused(text, message):
+    Path("net.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        small_plan(models="net.yaml")
+
+
+def test_a_size_that_is_only_extended_is_checked_too():
+    Path("parent.yaml").write_text("size: smal")
+    with pytest.raises(InputError, match="did you mean 'small'"):
+        load_study({"extends": "parent.yaml", "size": {"depth": 2}})
+
+
+def test_a_null_in_a_search_survives_the_resolved_study():
+    study = small_plan(searches=[{"space": "op-nas", "batch_size": None}]).study
+    assert load_study(yaml.safe_load(study_yaml(study))).searches == study.searches
 
 
 def test_a_study_cannot_extend_itself():

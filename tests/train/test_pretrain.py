@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,9 +9,10 @@ import torch
 from helpers import TOY_TASK, run, small_plan
 from layerlab.errors import InputError
 from layerlab.study.stages import WEIGHTS_FILE
-from layerlab.train import device, memory
+from layerlab.train import device, loop, memory
 from layerlab.train.batches import Corpus
-from layerlab.train.checkpoints import load_tensors
+from layerlab.train.checkpoints import ResumePoint, load_tensors
+from layerlab.train.compilation import WORTHWHILE_FLOPS
 from layerlab.train.loop import DivergedError, Trainer
 from layerlab.train.models import load_weights
 
@@ -75,6 +78,49 @@ def test_a_resumed_run_ends_like_an_unbroken_one(
         run(plan)
     assert f"resuming at step {20 if damaged else 30}" in caplog.text
     torch.testing.assert_close(weights(artifact), unbroken, atol=0, rtol=0)
+
+
+def test_a_compiled_run_resumes_exactly_and_ends_near_an_uncompiled_one(monkeypatch, interrupt_at):
+    monkeypatch.setenv("LAYERLAB_CHECKPOINT_SECONDS", "0")
+    plan = small_plan(pretrain={"short_rows": {}})
+    artifact = pretrained(run(plan))
+    uncompiled = artifact.facts["test_loss"]
+    monkeypatch.setitem(WORTHWHILE_FLOPS, "cpu", 0)
+    shutil.rmtree(artifact.folder)
+    unbroken = weights(pretrained(run(plan)))
+    assert 0 < abs(artifact.facts["test_loss"] - uncompiled) < 0.02
+    shutil.rmtree(artifact.folder)
+    with interrupt_at(step=33):
+        run(plan)
+    torch.testing.assert_close(weights(pretrained(run(plan))), unbroken, atol=0, rtol=0)
+
+
+def test_resume_state_from_other_input_is_never_picked_up(monkeypatch, interrupt_at, caplog):
+    monkeypatch.setenv("LAYERLAB_CHECKPOINT_SECONDS", "0")
+    plan = small_plan()
+    with interrupt_at(step=33):
+        run(plan)
+    record = plan.tokens.record | {"content": "as if a URL had served other text"}
+    (plan.tokens.folder / "artifact.json").write_text(json.dumps(record))
+    with caplog.at_level("INFO"):
+        assert pretrained(run(plan)).finished
+    assert "resuming" not in caplog.text
+
+
+def test_a_run_that_diverges_keeps_its_last_good_state(monkeypatch):
+    monkeypatch.setenv("LAYERLAB_CHECKPOINT_SECONDS", "0")
+    monkeypatch.setattr(loop, "rate_factor", lambda step, *_: 1 if step < 24 else 1e35)
+    artifact = pretrained(run(small_plan()))
+    tensors, _ = ResumePoint(artifact.folder, "lr0.004").load()
+    assert tensors["step"] == 20 < artifact.facts["diverged_at"]
+    assert all(tensor.isfinite().all() for tensor in tensors.values())
+
+
+def test_a_test_split_shorter_than_a_row_is_refused_before_training(monkeypatch):
+    monkeypatch.delattr(Trainer, "advance")
+    Path("test.txt").write_text("Too short.")
+    with pytest.raises(InputError, match="test split is shorter"):
+        run(small_plan(corpus=[{"generated": 600}, {"path": "test.txt", "into": "test"}]))
 
 
 @pytest.mark.usefixtures("fp32")

@@ -39,12 +39,12 @@ def started(*arguments, **options):
     )
 
 
-def stop_once(process, pattern, how):
+def stop_once(process, pattern, how, kill=os.killpg):
     """Signal the process and its children as soon as a file matches."""
     while not list(Path().glob(pattern)):
         assert process.poll() is None, f"it ended before {pattern} appeared"
         time.sleep(0.002)
-    os.killpg(process.pid, how)
+    kill(process.pid, how)
     assert process.wait()
 
 
@@ -77,10 +77,21 @@ def test_a_study_stopped_in_every_way_ends_as_an_unbroken_one(workdir):
     assert not list(Path().rglob("*.partial"))
 
 
+@pytest.mark.usefixtures("workdir")
+def test_a_job_that_outlives_its_parent_is_waited_for():
+    changes = {"pretrain": {"tokens": 51_200}}
+    run(small_plan(**changes), *DATA_STAGES)
+    study, resume = write_study(**changes), "results/_artifacts/pretrain/*/resume/*.previous"
+    stop_once(started("layerlab", "run", study), resume, signal.SIGKILL, os.kill)
+    said = command("layerlab", "stage", study, "pretrain")
+    assert small_plan(**changes).entrants["ltg-bert"].pretrained[0].finished
+    assert "resuming" not in said
+
+
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 ON_A_GROWING_DISK = """
 mkdir disk && mount -t tmpfs -o size=4k tmpfs disk && cd disk || exit
-for size in 24k 120k 330k 99m; do
+for size in 24k 120k 450k 99m; do
     mount -o remount,size=$size .
     "$0" -m layerlab run ../study.yaml --cores 1 > ../$size.log 2>&1
     ended=$?

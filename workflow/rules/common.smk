@@ -1,11 +1,14 @@
 import sys
+from pathlib import Path
 
 from layerlab.errors import InputError
-from layerlab.study.load import load_study
+from layerlab.study.load import load_study, read_mapping
 from layerlab.study.plan import Plan
 from layerlab.study.scheduling import Scheduler
 
 try:
+    for file in workflow.configfiles:  # Snakemake's own reader lets a repeated key pass
+        read_mapping(Path(file))
     plan = Plan(load_study(config))
 except InputError as error:
     sys.exit(f"layerlab: {error}")

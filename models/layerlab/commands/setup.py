@@ -40,7 +40,7 @@ def check(
     untrained = [
         job
         for job in plan.jobs.values()
-        if STAGES[job.stage].root == DATA or job.stage == "architecture"
+        if STAGES[job.stage].root == DATA or job.stage in ("architecture", "sample")
     ]
     run_jobs(untrained, plan.study.plugins)
     for name, task in plan.tasks.items():

@@ -146,9 +146,10 @@ class Finetuning:
         if saved := resume.load():
             trainer.restore(saved[0])
         progress = Progress(f"{self.artifact.label} at rate {lr:g}", steps, "steps", trainer.step)
+        between_pauses = STEPS_BETWEEN_CHECKS if self.device.is_gpu else 1
         while trainer.step < steps:
             epoch = trainer.step // self.epoch_steps + 1
-            trainer.advance(min(epoch * self.epoch_steps, trainer.step + STEPS_BETWEEN_CHECKS))
+            trainer.advance(min(epoch * self.epoch_steps, trainer.step + between_pauses))
             if trainer.step % self.epoch_steps == 0:
                 self._keep_if_best(model, lr, epoch)
             if resume.due or (trainer.step == steps and lr != self.tuning.lr[-1]):

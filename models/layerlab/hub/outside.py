@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import (
     AutoConfig,
@@ -35,7 +36,7 @@ def build(artifact: Artifact[OutsideStage]) -> dict[str, Any]:
         config = AutoConfig.from_pretrained(name, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
         model, predicts_tokens = _with_its_head(name, config, options)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         hint = "\nIf you trust its code, add `trust_remote_code: true`." * (
             "remote_code" in str(error)
         )
@@ -45,8 +46,11 @@ def build(artifact: Artifact[OutsideStage]) -> dict[str, Any]:
             f"model {name} is not an encoder with a fast tokenizer and a padding token"
         )
     longest = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512))
-    model.save_pretrained(artifact.folder)
-    tokenizer.save_pretrained(artifact.folder)
+    try:
+        model.save_pretrained(artifact.folder)
+        tokenizer.save_pretrained(artifact.folder)
+    except Exception as error:  # on a full disk, both Rust libraries raise classes of their own
+        raise InputError(f"cannot store model {name}: {error}") from None
     return {
         "parameters": count_parameters(model),
         "revision": Path(cached_file(name, "config.json", revision=source.revision)).parent.name

@@ -1,4 +1,4 @@
-"""The sample stage: fresh random candidates for the fidelity check."""
+"""The sample stage: fresh random candidates, to try the cap and for the fidelity check."""
 
 from functools import partial
 from random import Random
@@ -6,11 +6,14 @@ from typing import Any
 
 from ..errors import InputError
 from ..study.artifacts import Artifact
+from ..study.search_settings import Evolution
 from ..study.stages import SampleStage
 from ..train.models import shape_of, write_architecture
 from .cap import CostCap
 from .evolve import ATTEMPTS_PER_RANDOM_DRAW, draw_new
 from .spaces import SearchSpace
+
+FIRST_ROUND = Evolution().population  # a small sample gets as many draws as a search would
 
 
 def build(artifact: Artifact[SampleStage]) -> dict[str, Any]:
@@ -18,10 +21,13 @@ def build(artifact: Artifact[SampleStage]) -> dict[str, Any]:
     space = SearchSpace(settings.space, settings.size.depth)
     cap = CostCap(settings.cap, artifact.inputs, shape_of(settings), settings.length)
     sample = partial(space.sample, Random(f"{settings.space.seed} fidelity"))
-    drawn = draw_new(sample, settings.count, ATTEMPTS_PER_RANDOM_DRAW, set(), cap.allows)
+    attempts = ATTEMPTS_PER_RANDOM_DRAW * max(1, FIRST_ROUND // settings.count)
+    drawn = draw_new(sample, settings.count, attempts, set(), cap.allows)
     if len(drawn) < settings.count:
+        remedy = "lower `fidelity`" if drawn else "raise `max_cost`"
         raise InputError(
-            f"found only {len(drawn)} different candidates within the cap; lower `fidelity`"
+            f"{len(drawn)} random candidates of the {settings.space.space} space fit the cap of "
+            f"{cap.limit:,} {cap.cost}; {remedy}"
         )
     for index, architecture in enumerate(drawn):
         write_architecture(artifact.folder / f"{index}.yaml", architecture)

@@ -1,9 +1,10 @@
 """Artifacts: folders named after everything that their content depends on."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -63,10 +64,11 @@ class Artifact(Generic[StageSettings]):
     inputs: Mapping[str, "Artifact[Any]"]
     settings_key: str  # of its settings, its files' content and its inputs' settings keys
     code_key: str  # of its stage's code and its inputs' code keys
+    older_name: str | None = None  # of a folder that holds the same under another label
 
     @cached_property
     def folder(self) -> Path:
-        name = f"{self.label}-{self.settings_key}-{self.code_key}"
+        name = self.older_name or f"{self.label}-{self.settings_key}-{self.code_key}"
         return STAGES[self.stage].root / self.stage / name
 
     @property
@@ -86,11 +88,19 @@ class Artifact(Generic[StageSettings]):
         return self.stored.facts
 
 
+def _folders_by_settings(stage: str) -> dict[str, list[Path]]:
+    found = defaultdict(list)
+    for record in (STAGES[stage].root / stage).glob(f"*-*-*/{RECORD}"):
+        found[record.parent.name.split("-")[-2]].append(record.parent)
+    return found
+
+
 class ArtifactNamer:
     """Works out the keys."""
 
     def __init__(self, digests: Digests, accept_older_code: bool) -> None:
         self.digests, self.accept_older_code = digests, accept_older_code
+        self.folders = cache(_folders_by_settings)
 
     def __call__(
         self,
@@ -100,7 +110,10 @@ class ArtifactNamer:
         inputs: Mapping[str, Artifact[Any]],
         plugins: Sequence[Path] = (),
     ) -> Artifact[StageSettings]:
-        described = json.dumps(settings.model_dump(), sort_keys=True, default=self._content)
+        try:
+            described = json.dumps(settings.model_dump(), sort_keys=True, default=self._content)
+        except TypeError:
+            raise InputError(f"{stage} {label}: a mapping has a key that is not a name") from None
         settings_key = digest(
             [stage, described, {role: artifact.settings_key for role, artifact in inputs.items()}]
             + [self.digests.source(plugin) for plugin in plugins]
@@ -110,12 +123,17 @@ class ArtifactNamer:
             :8
         ]
         artifact = Artifact(stage, label, settings, inputs, settings_key, code_key)
-        if self.accept_older_code and not artifact.finished:
-            older = artifact.folder.parent.glob(f"{label}-{settings_key}-*/{RECORD}")
-            if newest := max(older, key=lambda record: record.stat().st_mtime, default=None):
-                code_key = newest.parent.name.rpartition("-")[2]
-                return Artifact(stage, label, settings, inputs, settings_key, code_key)
-        return artifact
+        if artifact.finished:
+            return artifact
+        same = [
+            folder
+            for folder in self.folders(stage)[settings_key]
+            if self.accept_older_code or folder.name.endswith(code_key)
+        ]
+        if not same:
+            return artifact
+        name = max(same, key=lambda folder: (folder / RECORD).stat().st_mtime).name
+        return replace(artifact, code_key=name.rpartition("-")[2], older_name=name)
 
     def _content(self, value: object) -> object:
         if isinstance(value, Path):  # the suffix says how the bytes are read

@@ -25,8 +25,8 @@ class Job:
     @cached_property
     def name(self) -> str:
         """Changes with any artifact's key, so a manifest that exists is never stale."""
-        folders = [artifact.folder.as_posix() for artifact in self.artifacts]
-        return f"{self.label}-{digest(folders)[:8]}"
+        keys = [[artifact.settings_key, artifact.code_key] for artifact in self.artifacts]
+        return f"{self.label}-{digest(keys)[:8]}"
 
     @property
     def manifest(self) -> Path:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from .data_settings import Named
 from .fields import suggest
 from .settings import Study
-from .training_settings import named_size
+from .training_settings import Size
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # The folder with the Snakefile: a wheel carries it inside the package, a checkout above it.
@@ -22,11 +22,22 @@ DEFAULT_STUDY = "demo"
 Checked = TypeVar("Checked", bound=BaseModel)
 
 
+class _Loader(yaml.SafeLoader):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """PyYAML would keep the last of two equal keys without a word."""
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise ValueError(f"line {key.start_mark.line + 1} repeats the key {name!r}")
+            seen.add(name)
+        return node
+
+
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            data = yaml.safe_load(file)
-    except (OSError, yaml.YAMLError) as error:
+            data = yaml.load(file, _Loader)
+    except (OSError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold a YAML mapping")
@@ -42,7 +53,9 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
         if value is None:
             merged.pop(key, None)
         elif isinstance(value, Mapping) and key != "short_rows":
-            inherited = named_size(merged.get(key)) if key == "size" else merged.get(key)
+            inherited = merged.get(key)
+            if key == "size" and isinstance(inherited, str):
+                inherited = check(Size, inherited, "study.size").model_dump(exclude_unset=True)
             merged[key] = merge(inherited if isinstance(inherited, Mapping) else {}, value)
         else:
             merged[key] = value

@@ -158,6 +158,8 @@ class Plan:
         for layer in search.extra_layers:
             self._planner.layer_check(layer, search.size or study.size)
         supernet = self._planner.supernet(search, self._mlm(search, search.tokens), self.tokens)
+        if search.max_cost != "unlimited":  # a cap that nothing fits is refused before training
+            self._planner.sample(search, supernet, search.fidelity or 1)
         training = training_for(study, f"search-{search.space}", study.size, {}, name)
         for winner, strategy in search.winners.items():
             self.searches[winner] = self._planner.search(winner, search, strategy, supernet)

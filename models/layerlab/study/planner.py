@@ -14,6 +14,7 @@ from .data_settings import PairsData, Probe, Source, Task, TaskData
 from .digests import Digests
 from .inputs import architecture_data, files_in, zoo_names
 from .jobs import JobGraph
+from .plugins import code_behind
 from .search_settings import Cap, Evolution, Scoring, Search, Space
 from .settings import Outside, OutsideSource, Study
 from .stages import (
@@ -56,11 +57,12 @@ class Planner:
         stage: str,
         label: str,
         settings: StageSettings,
-        may_use_plugins: bool = False,
+        layers: object = None,
         /,
         **inputs: Artifact[Any],
     ) -> Artifact[StageSettings]:
-        plugins = self.study.plugins if may_use_plugins else ()
+        """`layers` is any data of the user's that may name a plugin's types."""
+        plugins = code_behind(str(layers), self.study.plugins) if layers else []
         artifact = self._name(stage, label, settings, inputs, plugins)
         self.graph.add(label, artifact)
         return artifact
@@ -113,13 +115,13 @@ class Planner:
             "architecture",
             re.sub(r"[^\w.+-]", "_", Path(name).stem),
             settings,
-            name not in zoo_names(),
+            None if name in zoo_names() else settings.architecture,
         )
 
     def layer_check(self, layer: object, size: Size) -> Artifact[ArchitectureStage]:
         """A layer that only a search uses is tried before training, like any architecture."""
         settings = ArchitectureStage(architecture={"layers": [layer] * 2}, **self._shape(size))
-        return self.add("architecture", "extra_layers", settings, True)
+        return self.add("architecture", "extra_layers", settings, layer)
 
     def pretrain(
         self,
@@ -175,9 +177,7 @@ class Planner:
             tokens=0 if search.sharing == "none" else pretrain.tokens,
             **self._shape(search.size or self.study.size),
         )
-        return self.add(
-            "supernet", search.space, settings, bool(search.extra_layers), tokens=tokens
-        )
+        return self.add("supernet", search.space, settings, search.extra_layers, tokens=tokens)
 
     def search(
         self, label: str, search: Search, strategy: str, supernet: Artifact[SupernetStage]
@@ -189,18 +189,23 @@ class Planner:
         )
         return self.add("search", label, settings, supernet=supernet, **self._cap_inputs(search))
 
-    def inherit(self, search: Search, supernet: Artifact[SupernetStage]) -> Artifact[Scoring]:
-        """Its `sample` input holds the candidates, and does not depend on the weight sharing."""
-        drawing = SampleStage(
+    def sample(
+        self, search: Search, supernet: Artifact[SupernetStage], count: int
+    ) -> Artifact[SampleStage]:
+        """Random candidates within the cap. They do not depend on the weight sharing."""
+        settings = SampleStage(
             space=_part(Space, search),
             cap=_part(Cap, search),
             length=supernet.settings.recipe.length,
-            count=search.fidelity,
+            count=count,
             **self._shape(supernet.settings.size),
         )
-        sample = self.add(
-            "sample", search.space, drawing, bool(search.extra_layers), **self._cap_inputs(search)
+        return self.add(
+            "sample", search.space, settings, search.extra_layers, **self._cap_inputs(search)
         )
+
+    def inherit(self, search: Search, supernet: Artifact[SupernetStage]) -> Artifact[Scoring]:
+        sample = self.sample(search, supernet, search.fidelity)
         scoring = _part(Scoring, search)
         return self.add("inherit", search.space, scoring, supernet=supernet, sample=sample)
 

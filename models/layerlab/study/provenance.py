@@ -24,6 +24,8 @@ def versions() -> dict[str, str]:
 def study_yaml(study: Study, provenance: Mapping[str, Any] | None = None) -> str:
     """Every setting, resolved; loading it gives the same plan."""
     data = study.model_dump(mode="json", exclude_none=True)
+    # Left out, a null would give way to the default of the search's space.
+    data["searches"] = [search.model_dump(mode="json") for search in study.searches]
     recipes = {study.pretrain.recipe, *(model.pretrain.get("recipe") for model in study.own_models)}
     if "paper" in recipes:  # written out, the defaults would take the place of each paper's values
         for part in ("pretrain", "finetune"):

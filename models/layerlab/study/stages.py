@@ -14,6 +14,7 @@ class Stage(NamedTuple):
     module: str  # its `build(artifact)` fills the artifact's folder and returns facts about it
     root: Path
     needs_torch: bool
+    uses_device: bool = False
 
 
 ARCHITECTURE_FILE = "architecture.yaml"
@@ -26,6 +27,7 @@ STAGES = {  # in an order in which they can be run, the quick checks first
     "task": Stage("data.tasks", DATA, False),
     "pairs": Stage("data.pairs", DATA, False),
     "architecture": Stage("train.architecture", TRAINED, True),
+    "sample": Stage("search.sample", TRAINED, True),
     "outside": Stage("hub.outside", DATA, True),
     "fit": Stage("hub.fit", DATA, False),
     "corpus": Stage("data.corpus", DATA, False),
@@ -34,13 +36,12 @@ STAGES = {  # in an order in which they can be run, the quick checks first
     "tokens": Stage("data.tokens", DATA, False),
     "overlap": Stage("data.overlap", DATA, False),
     "tfidf": Stage("evaluate.tfidf", TRAINED, False),
-    "supernet": Stage("search.supernet", TRAINED, True),
-    "search": Stage("search.run", TRAINED, True),
-    "sample": Stage("search.sample", TRAINED, True),
-    "inherit": Stage("search.inherit", TRAINED, True),
-    "pretrain": Stage("train.pretrain", TRAINED, True),
-    "finetune": Stage("evaluate.finetune", TRAINED, True),
-    "probe": Stage("evaluate.probe", TRAINED, True),
+    "supernet": Stage("search.supernet", TRAINED, True, uses_device=True),
+    "search": Stage("search.run", TRAINED, True, uses_device=True),
+    "inherit": Stage("search.inherit", TRAINED, True, uses_device=True),
+    "pretrain": Stage("train.pretrain", TRAINED, True, uses_device=True),
+    "finetune": Stage("evaluate.finetune", TRAINED, True, uses_device=True),
+    "probe": Stage("evaluate.probe", TRAINED, True, uses_device=True),
 }
 
 

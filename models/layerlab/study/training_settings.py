@@ -13,9 +13,10 @@ SIZES = {
     "medium": {"width": 384, "heads": 6},
     "base": {"width": 768, "heads": 12},
 }
+Extent = Annotated[Count, Field(le=2**20)]
 
 
-def named_size(size: object) -> object:
+def _named_size(size: object) -> object:
     if not isinstance(size, str):
         return size
     if size not in SIZES:
@@ -30,12 +31,12 @@ class Size(Settings):
     heads: Count
     depth: Count | None = None
     """Blocks of two layers. The sequence is cut or cycled to fit, which makes another model."""
-    inner_width: Count | None = None
+    inner_width: Extent | None = None
     """Four times the width, or about 8/3 times where gated."""
-    embedding_width: Count | None = None
-    max_length: Count = 512
+    embedding_width: Extent | None = None
+    max_length: Extent = 512
 
-    _from_name = model_validator(mode="before")(staticmethod(named_size))
+    _from_name = model_validator(mode="before")(staticmethod(_named_size))
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:

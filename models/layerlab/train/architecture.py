@@ -1,5 +1,6 @@
 """The architecture stage: build a model and try it, before any time is spent on training."""
 
+import os
 from typing import Any
 
 import torch
@@ -12,15 +13,23 @@ from ..study.stages import ARCHITECTURE_FILE, ArchitectureStage
 from .models import shape_of, write_architecture
 
 PADDING_TOLERANCE = 1e-3
+BYTES_PER_PARAMETER = 16  # with its gradient and optimizer state
 
 
 def build(artifact: Artifact[ArchitectureStage]) -> dict[str, Any]:
     shape = shape_of(artifact.settings)
-    encoder = Encoder(Architecture.parse(artifact.settings.architecture), shape)
+    architecture = Architecture.parse(artifact.settings.architecture)
+    parameters = measure(architecture, shape, shape.max_length).parameters
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if BYTES_PER_PARAMETER * parameters > memory:
+        raise ArchitectureError(
+            f"its {parameters:,} parameters do not fit {memory / 1e9:.0f} GB of memory"
+        )
+    encoder = Encoder(architecture, shape)
     check_shapes(encoder)
     check_padding(encoder)
     write_architecture(artifact.folder / ARCHITECTURE_FILE, encoder.architecture)
-    return {"parameters": measure(encoder.architecture, shape, shape.max_length).parameters}
+    return {"parameters": parameters}
 
 
 def check_shapes(encoder: Encoder) -> None:

@@ -1,8 +1,7 @@
 """The training loop that pretraining, search and fine-tuning all run."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..study.training_settings import Optimization
 from .device import Device
-from .memory import bounded_activations
+from .memory import MemoryBound
 from .optimization import make_optimizers, rate_factor
 from .replay import Batches, Replayer
 from .team import Team
@@ -58,7 +57,8 @@ class Trainer:
         self.parameters = list(model.parameters())
         self.rate_factor = torch.ones((), device=device.torch_device)
         self.step, self.pieces = 0, self.team.size
-        self.fitting: set[torch.Size] = set()
+        # A GPU says when it is full, and a team cannot split in mid-step.
+        self.memory_bound = MemoryBound(enabled=not device.is_gpu and self.team.size == 1)
         replayable = replayable and device.is_gpu and self.team.size == 1
         self.replayer = Replayer() if replayable else None
 
@@ -91,7 +91,7 @@ class Trainer:
     def _learn(self, batches: Batches) -> Tensor:
         try:
             for batch in self.team.share_of(batches, self.loss):
-                with self.device.autocast(), self._within_memory(batch[0]):
+                with self.device.autocast(), self.memory_bound(batch[0]):
                     term = self.loss(batch, batches)
                 term.backward()
             norm = nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
@@ -101,14 +101,6 @@ class Trainer:
         finally:
             for parameter in self.parameters:
                 parameter.grad = None
-
-    @contextmanager
-    def _within_memory(self, ids: Tensor) -> Iterator[None]:
-        """Each shape that could be split is checked once. A team cannot split in mid-step."""
-        known = self.device.is_gpu or self.team.size > 1 or len(ids) == 1
-        with nullcontext() if known or ids.shape in self.fitting else bounded_activations():
-            yield
-        self.fitting.add(ids.shape)
 
     def _update(self) -> None:
         try:
@@ -126,8 +118,8 @@ class Trainer:
         self.pieces *= 2
         if self.pieces > MAX_PIECES or self.team.size > 1:
             raise InputError(
-                f"{self.device.name} is out of memory; lower the size, the length or "
-                "`pretrain.max_tokens_per_pass`"
+                f"{self.device.name} is out of memory. The run can resume on more or larger "
+                "devices; a lower size, length or `pretrain.max_tokens_per_pass` starts it anew"
             )
         logging.getLogger(__name__).info("splitting steps in %d to fit in memory", self.pieces)
 

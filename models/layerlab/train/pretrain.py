@@ -57,6 +57,8 @@ class Pretraining:
         self.budget = settings.tokens or round((settings.epochs or 0) * size)
         self.corpus = Corpus(inputs["tokens"], self.recipe, self.budget, settings.seed, self.device)
         self.steps = self.corpus.steps
+        for split in ("search", "test"):  # one that is too short is refused now, not at the end
+            self.corpus.held_out(split, 1)
         if late := [tokens for tokens in settings.keep_at if tokens > self.budget]:
             raise InputError(f"pretrain.keep_at: {late[0]:,} is past the budget of {self.budget:,}")
         self.kept_steps = {n: max(1, n // self.corpus.step_tokens) for n in settings.keep_at}

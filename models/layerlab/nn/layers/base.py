@@ -52,8 +52,8 @@ LAYERS = Registry[Layer]("layer")
 def plain_norm(x: Tensor) -> Tensor:
     """LayerNorm without gain or bias. The CPU's kernel is twice as fast with neutral ones."""
     width = x.shape[-1:]
-    neutral = (x.new_ones(width), x.new_zeros(width)) if x.is_cpu else (None, None)
-    return F.layer_norm(x, width, *neutral, PLAIN_NORM_EPS)
+    gain, bias = (x.new_ones(width), x.new_zeros(width)) if x.is_cpu else (None, None)
+    return F.layer_norm(x, width, gain, bias, PLAIN_NORM_EPS)
 
 
 def is_cpu_bf16(x: Tensor) -> bool:
