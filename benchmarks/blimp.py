@@ -17,7 +17,7 @@ from layerlab.train.device import find_device
 
 from .harness import Bench, in_turns, report, seconds_of
 
-PRETRAINED = {"models": ["bert"], "pretrain": {"tokens": "1M", "lr": 0.004}}
+PRETRAINED = {"models": ["bert"]}  # as in the `laptop` study
 
 
 def run(bench: Bench) -> None:

@@ -1,4 +1,4 @@
-"""Each zoo model's FLOP/s as a share of a large matrix product's."""
+"""At `medium`: `bert` against the peer, and each zoo model's FLOP/s as a share of a product's."""
 
 from collections.abc import Callable
 from statistics import median
@@ -10,7 +10,7 @@ from layerlab.train.device import find_device
 from layerlab.train.pretrain import Pretraining
 
 from .harness import Bench, in_turns, seconds_of, spread
-from .throughput import meter, our_trainer, pretraining
+from .throughput import compare, meter, our_trainer, pretraining
 
 DISTINCT_MODELS = [name for name in zoo_names() if name != "electra"]  # the same as bert
 
@@ -45,7 +45,8 @@ def report_share(name: str, job: Pretraining, ours: Meter, peer: Meter | None = 
 
 
 def run(bench: Bench) -> None:
-    print(f"medium, 4,096 tokens a step, AdamW, on {find_device().describe()}")
+    compare(bench, "medium", 128, 1)
+    print("every zoo model, compiled")
     for name in DISTINCT_MODELS:
         job = pretraining(bench, name, "medium", optimizer="adamw", batch_size=32)
-        report_share(name, job, meter(our_trainer(job), job, 1))
+        report_share(name, job, meter(our_trainer(job, True), job, 1))

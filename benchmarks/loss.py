@@ -17,23 +17,39 @@ from .harness import Bench, in_turns, report, seconds_of
 from .peers import PeerPretraining, config_for
 
 TARGET = 3.75
-SIZE = {"width": 128, "heads": 4, "depth": 4}
-OURS = {"tokens": "4M", "lr": 0.004}
-THEIRS = {"tokens": "11M", "lr": 0.004, "batch_size": 32, "short_rows": {}}
+SIZE = {"width": 128, "heads": 4}
+OURS = {"tokens": "2800k", "lr": 0.004}
+# With every chosen token masked, as ours has them, the peer stays on the plateau far longer.
+THEIRS = {
+    "tokens": "12M",
+    "lr": 0.004,
+    "betas": [0.9, 0.95],
+    "keep_share": 0.1,
+    "random_share": 0.1,
+    "short_rows": {},
+}
 MEASURED_SHARES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1)
 
 
-def pretraining(bench: Bench, model: str, recipe: dict[str, Any]) -> Pretraining:
+def pretraining(bench: Bench, model: str, depth: int, recipe: dict[str, Any]) -> Pretraining:
     plan = bench.prepared(
-        models=[{"architecture": model, "name": "model"}], size=SIZE, pretrain=recipe
+        models=[{"architecture": model, "name": "model"}],
+        size=SIZE | {"depth": depth},
+        pretrain=recipe,
     )
     return Pretraining(plan.entrants["model"].pretrained[0])
 
 
 def crossing(
-    job: Pretraining, start: Callable[[], tuple[Any, Callable[[], float]]], target: float
+    job: Pretraining,
+    start: Callable[[], tuple[Any, Callable[[], float]]],
+    target: float,
+    lower_bound: bool = False,
 ) -> float:
-    """`start` gives a trainer and a way to measure its loss on whole rows."""
+    """`start` gives a trainer and a way to measure its loss on whole rows.
+
+    A run that ends above the target counts as endless; with `lower_bound`, its own time counts.
+    """
     made: list[Any] = []
     seconds = seconds_of(lambda: made.extend(start()))
     (trainer, measure), earlier = made, (math.inf, 0.0, 0.0)
@@ -53,35 +69,32 @@ def crossing(
             )
             return seconds
         earlier = point
-    print(f"  ended at {earlier[0]:.3f} after {seconds:.1f} s", flush=True)
-    return math.inf
+    print(f"  ended at {earlier[0]:.3f} after {seconds:.1f} s, so its time is longer", flush=True)
+    return seconds if lower_bound else math.inf
 
 
-def ours(bench: Bench, model: str, recipe: dict[str, Any], target: float) -> float:
-    job = pretraining(bench, model, recipe)
-
+def ours(job: Pretraining, target: float, lower_bound: bool = False) -> float:
     def start() -> tuple[Any, Callable[[], float]]:
         found, run = job.start(job.recipe.lr[0])
         return run.trainer, lambda: job.held_out_loss(found, job.corpus.curve_batches(job.steps))
 
-    print(f"  {model}: {job.costs.parameters:,} parameters")
-    return crossing(job, start, target)
+    print(f"  {job.costs.parameters:,} parameters")
+    return crossing(job, start, target, lower_bound)
 
 
-def theirs(bench: Bench) -> float:
-    job = pretraining(bench, "modernbert", THEIRS)
-
+def theirs(job: Pretraining) -> float:
     def start() -> tuple[Any, Callable[[], float]]:
         config = config_for(ModernBertConfig, job.settings.size, job.settings.vocab_size)
-        peer = PeerPretraining(config, job.corpus, "eager")
+        peer = PeerPretraining(config, job.corpus, "eager", compiled=True)
         return peer, peer.held_out_loss
 
     return crossing(job, start, TARGET)
 
 
 def run(bench: Bench) -> None:
+    quick = str(Path(__file__).with_name("quick.yaml"))
     contenders = {
-        "layerlab": lambda: ours(bench, str(Path(__file__).with_name("quick.yaml")), OURS, TARGET),
-        "transformers ModernBERT": lambda: theirs(bench),
+        "layerlab": lambda: ours(pretraining(bench, quick, 3, OURS), TARGET),
+        "transformers ModernBERT": lambda: theirs(pretraining(bench, "modernbert", 4, THEIRS)),
     }
     report(f"to a loss of {TARGET}", in_turns(contenders, bench.rounds))

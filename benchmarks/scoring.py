@@ -21,9 +21,9 @@ CANDIDATES = 200
 
 
 def run(bench: Bench) -> None:
-    artifact = bench.prepared("supernet", searches=[{"space": "lv", "tokens": "2M"}]).searches[
-        "search-lv"
-    ]
+    artifact = bench.prepared(
+        "supernet", searches=[{"space": "lv", "tokens": "2M", "batch_size": 16}]
+    ).searches["search-lv"]
     supernet, settings = Supernet(artifact.inputs["supernet"]), artifact.settings
     store, kind = supernet.store, settings.scoring.fitness
     batches = FrozenSupernet(supernet, settings.scoring).batches
