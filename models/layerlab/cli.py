@@ -24,7 +24,7 @@ app.command(
     rich_help_panel="Run",
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(run.run)
-for step in (pipeline.jobs, pipeline.stage, pipeline.leaderboard, pipeline.clean):
+for step in (pipeline.jobs, pipeline.stage, pipeline.leaderboard, pipeline.compare, pipeline.clean):
     app.command(rich_help_panel="Run")(step)
 for use in (models.export, models.predict):
     app.command(rich_help_panel="Use a trained model")(use)

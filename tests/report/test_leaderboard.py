@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import matthews_corrcoef
 
-from helpers import TOY_TASK, run, small_plan, write_pairs
+from helpers import TOY_TASK, layerlab, run, small_plan, write_pairs
+from layerlab.errors import InputError
 from layerlab.report.board import Board
 from layerlab.report.leaderboard import write_leaderboard
 from layerlab.report.notes import study_notes
@@ -135,6 +136,23 @@ def test_differences_are_paired_and_corrected_for_their_number(plan):
         gap.margin(0.05 / len(differences))
     )
     assert "blown" not in differences.index
+
+
+def test_compare_takes_any_two_models(plan):
+    lines = layerlab("compare", plan.results / "study.yaml", "elc-bert", "stuck").splitlines()
+    assert [line.split(":")[0] for line in lines] == ["average", "mlm", "toy", "claim", "order"]
+    estimates = Scores(plan).estimates[MLM_LOSS]
+    gap = estimates["elc-bert"] - estimates["stuck"]
+    low, high = (gap.mean + side * gap.margin(0.05 / 5) for side in (-1, 1))
+    assert lines[1].startswith(f"mlm: {gap.mean:+.3f} ({low:+.3f} to {high:+.3f})")
+
+
+@pytest.mark.parametrize(
+    ("other", "message"), [("stuk", "no model 'stuk'.*stuck"), ("blown", "a score in common")]
+)
+def test_compare_refuses_what_it_cannot_compare(plan, other, message):
+    with pytest.raises(InputError, match=message):
+        layerlab("compare", plan.results / "study.yaml", "elc-bert", other)
 
 
 def test_times_from_different_hardware_are_marked(plan, monkeypatch):

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..study import disk
 from ..study.execute import run_jobs
+from ..study.fields import suggest
 from ..study.stages import STAGES
 from ..study.staleness import refuse_stale
 from . import StudyFile, plan_of
@@ -58,6 +59,32 @@ def leaderboard(study: StudyFile) -> None:
     plan = plan_of(study)
     refuse_stale(plan.jobs.values(), plan.jobs.values())
     write_leaderboard(plan)
+
+
+def compare(
+    study: StudyFile,
+    model: Annotated[str, typer.Argument(help="A row of the leaderboard.")],
+    other: Annotated[str, typer.Argument(help="The row to subtract from it.")],
+) -> None:
+    """Print the paired differences between two models of a finished study."""
+    from ..report.board import shown
+    from ..report.differences import differences
+    from ..report.scores import Scores
+
+    plan = plan_of(study)
+    refuse_stale(plan.jobs.values(), plan.jobs.values())
+    scores = Scores(plan)
+    for name in (model, other):
+        if name not in scores.models:
+            raise InputError(f"{study} has no model {name!r}; {suggest(name, scores.models)}")
+    found = differences(scores, [model], other)
+    if found.empty:
+        raise InputError(f"{model} and {other} are not two models with a score in common")
+    for row in found.itertuples():
+        gap, low, high = (
+            shown(value, row.task, "+") for value in (row.difference, row.ci_low, row.ci_high)
+        )
+        print(f"{row.task}: {gap} ({low} to {high}), {row.verdict}")
 
 
 def clean(

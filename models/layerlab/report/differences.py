@@ -1,6 +1,7 @@
-"""Each model's paired differences from the baseline."""
+"""Paired differences between models."""
 
 import math
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -20,18 +21,17 @@ def baseline_row(plan: Plan) -> str:
     )
 
 
-def differences(plan: Plan, scores: Scores) -> pd.DataFrame:
+def differences(scores: Scores, models: Collection[str], baseline: str) -> pd.DataFrame:
     """On the summaries and each task's headline. All intervals hold together (Bonferroni)."""
-    baseline = baseline_row(plan)
     measures: dict[str, dict[str, Estimate]] = {
         column.task: scores.estimates.get(column, {}) for column in (AVERAGE, MLM_LOSS)
     }
-    measures |= {task.name: scores.headlines(task) for task in plan.study.tasks}
+    measures |= {task.name: scores.headlines(task) for task in scores.plan.study.tasks}
     gaps = {
         (model, task): estimate - by_model[baseline]
         for task, by_model in measures.items()
         for model, estimate in by_model.items()
-        if model not in (baseline, "majority") and baseline in by_model
+        if model in models and model != baseline and baseline in by_model
     }
     gaps = {key: gap for key, gap in gaps.items() if math.isfinite(gap.mean)}
     rows = []

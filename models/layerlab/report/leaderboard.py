@@ -21,7 +21,7 @@ from ..study.stages import ARCHITECTURE_FILE
 from . import page, plots, searches, tables
 from .board import Board
 from .diagrams import diagram
-from .differences import differences
+from .differences import baseline_row, differences
 from .notes import model_notes, on_plateau, study_notes
 from .published import published_tables
 from .render import render
@@ -35,7 +35,7 @@ def write_leaderboard(plan: Plan) -> None:
     found: dict[str, Any] = {
         "leaderboard": scores.summary(),
         "scores": scores.runs(),
-        "differences": differences(plan, scores),
+        "differences": differences(scores, set(scores.models) - {"majority"}, baseline_row(plan)),
         "phenomena": pd.concat(scores.phenomena) if scores.phenomena else None,
         "pretraining": tables.curves(plan),
         "layer_weights": tables.layer_weights(plan),
