@@ -1,0 +1,6 @@
+wiring: pre-norm
+positions: rotary
+layers:
+  - {type: attention, value_residual: true, bias: false, output_norm: false}
+  - {type: gated-feed-forward, inner_norm: false, kernel: 7}
+repeat: 6

@@ -1,0 +1,7 @@
+# Chosen by the ablations in experiments/, on the `search` split.
+wiring: pre-norm
+positions: relative
+layers:
+  - {type: attention, bias: false, output_norm: false, gated: true, kernel: 5}
+  - {type: gated-feed-forward, kernel: 3}
+repeat: 4
