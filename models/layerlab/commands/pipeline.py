@@ -1,6 +1,7 @@
 """Commands for the parts of a study. Every Snakemake rule calls `stage` or `leaderboard`."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from ..errors import InputError
 from ..study import disk
 from ..study.execute import run_jobs
 from ..study.fields import suggest
+from ..study.plan import Plan
 from ..study.stages import STAGES
 from ..study.staleness import refuse_stale
 from . import StudyFile, plan_of
@@ -56,9 +58,7 @@ def leaderboard(study: StudyFile) -> None:
     """Write a study's tables and page from its finished stages."""
     from ..report.leaderboard import write_leaderboard
 
-    plan = plan_of(study)
-    refuse_stale(plan.jobs.values(), plan.jobs.values())
-    write_leaderboard(plan)
+    write_leaderboard(_plan_to_report(study))
 
 
 def compare(
@@ -71,9 +71,7 @@ def compare(
     from ..report.differences import differences
     from ..report.scores import Scores
 
-    plan = plan_of(study)
-    refuse_stale(plan.jobs.values(), plan.jobs.values())
-    scores = Scores(plan)
+    scores = Scores(_plan_to_report(study))
     for name in (model, other):
         if name not in scores.models:
             raise InputError(f"{study} has no model {name!r}; {suggest(name, scores.models)}")
@@ -102,6 +100,12 @@ def clean(
         print(f"Freed {_size(sum(entry.bytes for entry in unused if disk.remove(entry.folder)))}.")
     elif unused:
         print(f"`layerlab clean --delete` frees {_size(sum(entry.bytes for entry in unused))}.")
+
+
+def _plan_to_report(study: Path) -> Plan:
+    plan = plan_of(study)
+    refuse_stale(plan.jobs.values(), plan.jobs.values())
+    return plan
 
 
 def _size(count: int) -> str:
