@@ -56,14 +56,16 @@ class LineEncoder:
             lines = pc.if_else(pc.match_substring_regex(lines, SPACE_BEFORE_SPACE), lines, words)
         pieces = pc.split_pattern(pc.binary_join_element_wise(lines, "", "\n"), "\n")
         pieces = pieces.flatten().dictionary_encode()
-        new = pieces.dictionary.filter(pc.invert(pc.is_in(pieces.dictionary, self.known)))
+        places = pc.index_in(pieces.dictionary, self.known)  # slow: it hashes every known word
+        new = pieces.dictionary.filter(places.is_null())
         encodings = self.tokenizer.encode_batch_fast(new.to_pylist(), add_special_tokens=False)
         known = pa.concat_arrays([self.known, new])
         ids = pa.concat_arrays([self.known_ids, pa.array([x.ids for x in encodings], IDS)])
+        new_places = np.arange(len(self.known), len(known), dtype=np.int32)
+        places = pc.replace_with_mask(places, places.is_null(), new_places)
         if known.nbytes < MAX_REMEMBERED_BYTES:
             self.known, self.known_ids = known, ids
-        places = pc.index_in(pieces.dictionary, known).take(pieces.indices)
-        return ids.take(places).flatten().to_numpy()
+        return ids.take(places.take(pieces.indices)).flatten().to_numpy()
 
 
 def _encodes_words_alone(tokenizer: Tokenizer) -> bool:
